@@ -1,0 +1,73 @@
+// Command bclaw checks, compiles and runs bounded agent loops.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses. One that a signal causes is 128 plus its number.
+const (
+	exitFailed    exitStatus = 1
+	exitUsage     exitStatus = 2
+	exitBlocked   exitStatus = 3
+	exitPaused    exitStatus = 4
+	exitCancelled exitStatus = 5
+)
+
+// exitStatus is returned by a command that has already said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// usageError is a fault in the command line that only the command itself can see.
+type usageError struct{ error }
+
+func main() { os.Exit(int(execute())) }
+
+func execute() exitStatus {
+	root := newRootCommand()
+	// Cobra returns its own errors before this hook runs, and those are all about usage.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return status
+	}
+	fmt.Fprintln(os.Stderr, "bclaw:", err)
+	if _, ok := errors.AsType[usageError](err); ok || !started {
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// commands is filled by the file of each command.
+var commands []func() *cobra.Command
+
+// Groups in the help text.
+const (
+	groupPlans = "plans"
+	groupLoops = "loops"
+)
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "bclaw",
+		Short:         "Agent loops that end, and that cannot succeed without fresh evidence",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddGroup(&cobra.Group{ID: groupPlans, Title: "Plans:"}, &cobra.Group{ID: groupLoops, Title: "Loops:"})
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	return root
+}
