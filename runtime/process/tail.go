@@ -1,0 +1,32 @@
+package process
+
+import "slices"
+
+// Tail is a writer that keeps the last bytes written to it, unmasked.
+type Tail struct {
+	size int
+	ring []byte // grows to size
+	next int    // the oldest byte, once ring is full
+	cut  bool
+}
+
+// NewTail returns a Tail that keeps n bytes.
+func NewTail(n int) *Tail { return &Tail{size: n} }
+
+func (t *Tail) Write(p []byte) (int, error) {
+	n := len(p)
+	room := min(t.size-len(t.ring), n)
+	t.ring, p = append(t.ring, p[:room]...), p[room:]
+	t.cut = t.cut || len(p) > 0
+	for p = p[max(0, len(p)-t.size):]; len(p) > 0; {
+		copied := copy(t.ring[t.next:], p)
+		t.next, p = (t.next+copied)%t.size, p[copied:]
+	}
+	return n, nil
+}
+
+// Bytes returns a copy of what is kept.
+func (t *Tail) Bytes() []byte { return slices.Concat(t.ring[t.next:], t.ring[:t.next]) }
+
+// Cut reports whether earlier bytes were dropped.
+func (t *Tail) Cut() bool { return t.cut }
