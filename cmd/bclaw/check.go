@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"bclaw/cmd/bclaw/diagnostics"
+	"bclaw/compiler"
+	"bclaw/lang"
+)
+
+func init() { commands = append(commands, newCheckCommand) }
+
+var checkFormats = map[string]func(io.Writer, lang.Diagnostics) error{
+	"text": diagnostics.Text,
+	"json": diagnostics.JSON,
+}
+
+func newCheckCommand() *cobra.Command {
+	var (
+		format string
+		strict bool
+		vars   varsFlag
+	)
+	formats := lang.OneOf(slices.Sorted(maps.Keys(checkFormats)))
+	cmd := &cobra.Command{
+		Use:   "check [FILE...]",
+		Short: "Find every fault in plans, without running anything",
+		Long: `Check reports every fault in the files and in what they import.
+
+With no arguments it checks each plan.hcl, *.bclaw.hcl and .bclaw/**/*.hcl (or .cue)
+in and below the current folder that git does not ignore.`,
+		GroupID: groupPlans,
+		RunE: func(cmd *cobra.Command, paths []string) (err error) {
+			write := checkFormats[format]
+			if write == nil {
+				return usageError{fmt.Errorf("--format takes %s, not %q", formats, format)}
+			}
+			if len(paths) == 0 {
+				if paths, err = compiler.Discover(); err != nil {
+					return err
+				}
+			}
+			faults := compiler.Check(paths, vars)
+			if err := write(cmd.OutOrStdout(), faults); err != nil {
+				return err
+			}
+			if format == "text" {
+				fmt.Fprintln(cmd.OutOrStdout(), checkSummary(len(paths), faults))
+			}
+			if faults.HasErrors() || strict && len(faults) > 0 {
+				return exitFailed
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "text", formats)
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	vars.register(cmd)
+	return cmd
+}
+
+func checkSummary(files int, faults lang.Diagnostics) string {
+	count := func(n int, noun string) string {
+		if n != 1 {
+			noun += "s"
+		}
+		return fmt.Sprint(n, " ", noun)
+	}
+	switch errors := len(faults.Errors()); {
+	case files == 0:
+		return "No plan files here: name one, or see bclaw check --help."
+	case len(faults) == 0:
+		return "Checked " + count(files, "file") + ": no faults."
+	default:
+		return "Checked " + count(files, "file") + ": " + count(errors, "error") + ", " + count(len(faults)-errors, "warning") + "."
+	}
+}

@@ -1,0 +1,175 @@
+package lang
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// The limits on what is read.
+const (
+	MaxFileSize = 4 << 20
+	MaxNesting  = 200
+)
+
+// Source is the text of one file, with no byte order mark and with LF line ends.
+type Source struct {
+	// Name is the path by which the file was opened.
+	Name string
+	Text string
+
+	// embedded holds a built-in file and those that it reads.
+	embedded fs.FS
+
+	indexOnce sync.Once
+	index     []Position // of every indexStride-th byte
+	maskOnce  sync.Once
+	masked    string
+}
+
+// indexStride bounds the work of finding a position, however long the line.
+const indexStride = 512
+
+// NewSource makes a source of a file's bytes.
+func NewSource(name string, data []byte) *Source {
+	text := strings.TrimPrefix(string(data), "\ufeff")
+	return &Source{Name: name, Text: strings.ReplaceAll(text, "\r\n", "\n")}
+}
+
+// ReadBuiltin reads a file that is part of bclaw.
+func ReadBuiltin(embedded fs.FS, name string) (*Source, error) {
+	data, err := fs.ReadFile(embedded, name)
+	if err != nil {
+		return nil, err
+	}
+	src := NewSource("built-in:"+name, data)
+	src.embedded = embedded
+	return src, nil
+}
+
+// IsBuiltin reports whether the file is part of bclaw, and so not the user's to mend.
+func (s *Source) IsBuiltin() bool { return s.embedded != nil }
+
+// readError says why a file cannot be a source.
+type readError struct {
+	code Code
+	text string
+}
+
+func (e *readError) Error() string { return e.text }
+
+// Read reads a text file of at most limit bytes.
+func Read(path string, limit int64) (*Source, Diagnostics) {
+	src, err := read(path, limit)
+	if err != nil {
+		var ds Diagnostics
+		ds.Add(err.code, (&Source{Name: path}).Whole(), "%s", err)
+		return nil, ds
+	}
+	return src, nil
+}
+
+func read(path string, limit int64) (*Source, *readError) {
+	refuse := func(code Code, why string) (*Source, *readError) {
+		return nil, &readError{code, fmt.Sprintf("cannot read %q: %s", path, why)}
+	}
+	var data []byte
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+	case info.IsDir():
+		return refuse(InvalidValue, "it is a folder, not a file")
+	case !info.Mode().IsRegular():
+		// A pipe or a device may never end.
+		return refuse(InvalidValue, "it is not a regular file")
+	case info.Size() > limit:
+		return refuse(LimitExceeded, fmt.Sprintf("it is larger than the limit of %d MB", limit>>20))
+	default:
+		data, err = os.ReadFile(path)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return refuse(UnknownReference, err.Error())
+	}
+	src := NewSource(path, data)
+	if !utf8.ValidString(src.Text) || strings.Contains(src.Text, "\x00") {
+		return refuse(Syntax, "it is binary, UTF-16 or in another encoding; save it as UTF-8 text")
+	}
+	return src, nil
+}
+
+// Range is a span of bytes in a source.
+type Range struct {
+	Source     *Source
+	Start, End int
+}
+
+// Whole stands for the file itself rather than a place in it.
+func (s *Source) Whole() Range { return Range{Source: s} }
+
+// IsWhole reports whether r stands for a file rather than a place in it.
+func (r Range) IsWhole() bool { return r.End == 0 }
+
+// Text returns the source text in r.
+func (r Range) Text() string { return r.Source.Text[r.Start:r.End] }
+
+// Position counts lines and characters from 1.
+type Position struct{ Line, Column int }
+
+func (p Position) after(text string) Position {
+	for i := range len(text) {
+		if text[i] == '\n' {
+			p = Position{p.Line + 1, 1}
+		} else if utf8.RuneStart(text[i]) {
+			p.Column++
+		}
+	}
+	return p
+}
+
+// Position returns where r starts.
+func (r Range) Position() Position {
+	s := r.Source
+	s.indexOnce.Do(func() {
+		s.index = []Position{{1, 1}}
+		for end := indexStride; end <= len(s.Text); end += indexStride {
+			s.index = append(s.index, s.index[len(s.index)-1].after(s.Text[end-indexStride:end]))
+		}
+	})
+	block := r.Start / indexStride
+	return s.index[block].after(s.Text[block*indexStride : r.Start])
+}
+
+// Excerpt splits the line on which r starts into the text before, in and after
+// r, with credentials masked. An ellipsis stands for the rest of a long line.
+func (r Range) Excerpt() (before, marked, after string) {
+	const reach = 100
+	s := r.Source
+	s.maskOnce.Do(func() { s.masked = maskSecrets(s.Text) })
+	boundary := func(i int) int {
+		for i < len(s.masked) && !utf8.RuneStart(s.masked[i]) {
+			i++
+		}
+		return i
+	}
+	from, to := boundary(max(0, r.Start-reach)), boundary(min(len(s.masked), r.Start+reach))
+	before = s.masked[from:r.Start]
+	if i := strings.LastIndexByte(before, '\n'); i >= 0 {
+		before = before[i+1:]
+	} else if from > 0 {
+		before = "…" + before
+	}
+	rest, _, ended := strings.Cut(s.masked[r.Start:to], "\n")
+	split := min(len(rest), r.End-r.Start)
+	marked, after = rest[:split], rest[split:]
+	if !ended && to < len(s.masked) {
+		after += "…"
+	}
+	return before, marked, after
+}
