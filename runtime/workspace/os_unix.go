@@ -10,10 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// detach gives git a session of its own, so that it neither hears Ctrl-C nor can open the terminal.
+// detach gives git a process group of its own, so that it does not hear Ctrl-C. It stays in our session,
+// which is how the process supervisor tells it from a worker's stray.
 // Cancelling sends TERM, on which git removes its lock files.
 func detach(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error {
 		if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM); err != nil {
 			return os.ErrProcessDone

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -140,12 +141,18 @@ func (w *Worktree) restore(ctx context.Context) (done bool, err error) {
 			return false, err
 		}
 	}
-	if err := w.surveyUnlocked(ctx); err != nil {
-		return false, err
-	}
 	for _, path := range stale {
 		delete(w.suspects, path)
 	}
+	waiting := maps.Clone(w.suspects)
+	if err := w.surveyUnlocked(ctx); err != nil {
+		return false, err
+	}
+	// A tracked file that the survey found changed is one that this reset wrote.
+	maps.DeleteFunc(w.suspects, func(path string, _ bool) bool {
+		_, tracked := w.tracked.find(path)
+		return tracked && !waiting[path]
+	})
 	return false, nil
 }
 

@@ -121,7 +121,7 @@ func (w *Worktree) Seal(ctx context.Context, message string) (tree.Snapshot, []C
 	if err != nil {
 		return tree.Snapshot{}, nil, err
 	}
-	edits := append(deleted, written...) //nolint:gocritic // deletions first: they make room for a file where a folder was
+	edits := slices.Concat(deleted, written) // deletions first: they make room for a file where a folder was
 	if len(edits) == 0 {
 		return w.at, nil, nil
 	}

@@ -171,6 +171,7 @@ func (w *Worktree) moveTo(to tree.Snapshot, edits []edit) error {
 	}
 	for _, e := range edits {
 		delete(w.submodules, e.path)
+		delete(w.settled, e.path)
 	}
 	w.at, w.tracked, w.furnished = to, w.tracked.apply(edits), nil
 	return nil
