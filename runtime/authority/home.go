@@ -1,0 +1,121 @@
+// Package authority decides who may write a store, which generation of a turn
+// may launch, and which may settle. Each decision is a cell: the first to be
+// published stands for ever, and clocks and process ids never overrule it.
+package authority
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/seal"
+	"bclaw/runtime/store"
+)
+
+// Home names the one copy of a store, and the one device, that may write. Homes
+// form a chain: the first comes with the store, and each later one from adoption.
+type Home struct {
+	Epoch    int            `json:"epoch"`
+	Previous plan.Digest    `json:"previous,omitzero"`
+	Instance string         `json:"store_instance_id"`
+	Device   plan.PublicKey `json:"device_id"`
+	// Folder is the store folder's identity, which a move keeps and a copy does not.
+	Folder string `json:"folder"`
+}
+
+// Authority is a store's chain of homes.
+type Authority struct {
+	root store.Dir
+	// Home is the current one; it is zero for a store that does not exist yet.
+	Home Home
+	// Keys has a Signer only after Claim.
+	Keys store.Keys
+}
+
+// Read reads a store's authority and changes nothing.
+func Read(root store.Dir) (*Authority, error) {
+	a := &Authority{root: root}
+	names, err := root.Sub(homesDir).List()
+	if err != nil {
+		return nil, err
+	}
+	var ring seal.Ring
+	for range names {
+		cell, want := a.nextHome()
+		home, err := cell.ReadSealedBy(func(h *Home) seal.Verifier { return seal.Ring{h.Device} })
+		if err != nil {
+			return nil, err
+		}
+		if home == nil || home.Epoch != want.Epoch || home.Previous != want.Previous {
+			return nil, cell.Damaged("the chain of homes breaks here")
+		}
+		a.Home, ring = *home, append(ring, home.Device)
+	}
+	a.Keys.Verifier = ring
+	return a, nil
+}
+
+const homesDir = "homes"
+
+func (a *Authority) nextHome() (store.Cell[Home], Home) {
+	next := Home{Epoch: a.Home.Epoch + 1}
+	if a.Home.Epoch > 0 {
+		next.Previous = plan.DigestOf(a.Home)
+	}
+	return store.Cell[Home]{Dir: a.root.Sub(homesDir), Name: strconv.Itoa(next.Epoch)}, next
+}
+
+// Claim makes the authority able to write, creating the store if there is none.
+// It refuses a copy of a store, and a store whose home is another device.
+func (a *Authority) Claim(key seal.Key) error {
+	if a.Home.Epoch == 0 {
+		if err := a.moveHome(key); err != nil {
+			return err
+		}
+	}
+	folder, err := a.root.FS.Identity()
+	if err != nil {
+		return err
+	}
+	switch {
+	case a.Home.Device != key.Public():
+		return a.mismatch("belongs to another device, or to another BCLAW_HOME")
+	case a.Home.Folder != folder:
+		return a.mismatch("is a copy")
+	}
+	a.Keys.Signer = key
+	// Whoever published the home may have died before it was durable.
+	return a.root.Sub(homesDir).Sync()
+}
+
+func (a *Authority) mismatch(why string) error {
+	return fmt.Errorf("authority_home_mismatch: the store at %s %s, so it can be read but not written. If nothing else is going to run its loops, 'bclaw adopt' makes this its home", a.root.Path("."), why)
+}
+
+func (a *Authority) moveHome(key seal.Key) error {
+	cell, home := a.nextHome()
+	for _, dir := range []store.Dir{a.root, cell.Dir} {
+		if err := dir.Make(); err != nil {
+			return err
+		}
+	}
+	folder, err := a.root.FS.Identity()
+	if err != nil {
+		return err
+	}
+	home.Instance, home.Device, home.Folder = Token(10), key.Public(), folder
+	cell.Keys.Signer = key
+	if _, err := cell.Publish(&home); err != nil {
+		return err
+	}
+	read, err := Read(a.root)
+	if err == nil {
+		*a = *read
+	}
+	return err
+}
+
+// Token returns n random characters, at most 26, that are safe in a path and in a git ref.
+func Token(n int) string { return strings.ToLower(rand.Text()[:n]) }

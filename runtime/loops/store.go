@@ -1,0 +1,154 @@
+// Package loops lays a repository's loops out in its store:
+//
+//	homes/N                  who may write
+//	loops/ID/plan.json       the frozen plan
+//	loops/ID/journal.jsonl   the events
+//	loops/ID/cells/          launches, closes, a person's decisions and test baselines
+//	loops/ID/blobs/          bodies too long for the journal
+//	loops/ID/logs/           what children printed
+//	loops/ID/head.json       a closed loop's summary; only a cache
+package loops
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/authority"
+	"bclaw/runtime/engine"
+	"bclaw/runtime/store"
+)
+
+// Store holds the loops of one repository. It can write only after Claim.
+type Store struct {
+	*authority.Authority
+	dir store.Dir
+}
+
+// Open reads a store, which need not exist yet.
+func Open(fsys store.FS) (*Store, error) {
+	root := store.Root(fsys)
+	a, err := authority.Read(root)
+	return &Store{a, root.Sub("loops")}, err
+}
+
+// NewID returns a loop id. Ids sort by time, and are safe in a path and in a git ref.
+func NewID(now time.Time) string {
+	return strconv.FormatInt(now.UnixMilli(), 36) + authority.Token(2)
+}
+
+// Create stores a new loop and takes its lock. The loop exists once its first event is durable.
+func (s *Store) Create(p *plan.Plan, opening engine.Opening, now time.Time) (*Loop, error) {
+	l := s.loop(opening.Loop)
+	if err := s.dir.Make(); err != nil {
+		return nil, err
+	}
+	// Mkdir, not Make: two loops must never share an id.
+	if err := l.dir.FS.Mkdir(l.dir.Name); err != nil {
+		return nil, err
+	}
+	if err := l.takeLock(); err != nil {
+		return nil, err
+	}
+	if err := l.create(p, opening, now); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+// ErrNoLoops says that a repository has none.
+var ErrNoLoops = errors.New("this repository has no loops yet: start one with 'bclaw run plan.hcl'")
+
+// Resolve returns the id of the loop that a person means by an id, the start of one, or a loop's branch.
+func (s *Store) Resolve(name string) (string, error) {
+	ids, err := s.dir.List()
+	if err != nil {
+		return "", err
+	}
+	prefix := strings.TrimPrefix(name, BranchPrefix)
+	matches := slices.DeleteFunc(ids, func(id string) bool { return prefix == "" || !strings.HasPrefix(id, prefix) })
+	switch len(matches) {
+	case 0:
+		return "", unknownLoop(name)
+	case 1:
+		return matches[0], nil
+	}
+	return "", fmt.Errorf("%d loops start with %q: give more of the id ('bclaw list' shows them)", len(matches), name)
+}
+
+// BranchPrefix and a loop's id make its branch.
+const BranchPrefix = "bclaw/"
+
+type unknownLoop string
+
+func (u unknownLoop) Error() string {
+	return fmt.Sprintf("this repository has no loop %q: 'bclaw list' shows those it has", string(u))
+}
+
+func (unknownLoop) Is(target error) bool { return target == fs.ErrNotExist }
+
+// Read loads a loop as it stands.
+func (s *Store) Read(id string) (*Loop, error) {
+	l := s.loop(id)
+	return l, l.load()
+}
+
+// Acquire loads a loop in order to drive it, which one process at a time may do.
+func (s *Store) Acquire(id string) (*Loop, error) {
+	l := s.loop(id)
+	if err := l.takeLock(); err != nil {
+		return nil, err
+	}
+	err := l.load()
+	if err == nil {
+		err = l.journal.Open()
+	}
+	if err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+// Latest returns the id of the newest loop that is unfinished, or else of the newest of all.
+func (s *Store) Latest() (string, error) {
+	ids, err := s.dir.List()
+	if err != nil {
+		return "", err
+	}
+	newest := ""
+	for _, id := range slices.Backward(ids) {
+		summary, err := s.summary(id)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil && newest != "":
+			// An old, damaged loop must not hide the one that the person means.
+		case err != nil || !summary.Status.Closed():
+			return id, nil //nolint:nilerr // Loading the loop reports the damage.
+		case newest == "":
+			newest = id
+		}
+	}
+	if newest == "" {
+		return "", ErrNoLoops
+	}
+	return newest, nil
+}
+
+// List summarises the loops, newest first. A damaged loop is left out and named in the error.
+func (s *Store) List() ([]Summary, error) {
+	ids, err := s.dir.List()
+	summaries, faults := []Summary{}, []error{err}
+	for _, id := range slices.Backward(ids) {
+		if summary, err := s.summary(id); err == nil {
+			summaries = append(summaries, summary)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			faults = append(faults, err)
+		}
+	}
+	return summaries, errors.Join(faults...)
+}

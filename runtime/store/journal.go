@@ -1,0 +1,171 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/seal"
+)
+
+// Journal is an append-only file of JSON Lines. A line is the caller's object
+// with "seq" in front and "hash" behind:
+//
+//	{"seq":7,…,"hash":"HEX"}
+//	{"seq":8,…,"hash":"HEX","seal":"BASE64"}
+//
+// A hash covers the previous hash and its own line up to that member. The last
+// line of each batch carries a seal on its hash, which commits the batch: all
+// of a batch counts, or none of it.
+type Journal struct {
+	dir  Dir
+	name string
+	keys Keys
+	// Lines holds the committed lines as they were read.
+	Lines [][]byte
+
+	count int
+	head  plan.Digest
+	size  int64
+	seals []sealedLine
+	file  File
+}
+
+type sealedLine struct {
+	line      int
+	hash      plan.Digest
+	signature seal.Signature
+}
+
+const (
+	hashMember = `,"hash":"`
+	sealMember = `","seal":"`
+	lineEnd    = "\"}\n"
+)
+
+// ReadJournal reads a journal, which may not exist yet. It checks the whole
+// chain and the last seal, which vouches for all before it. What a crash left
+// of a last batch is dropped; any other fault is a *DamageError.
+func ReadJournal(dir Dir, name string, keys Keys) (*Journal, error) {
+	data, err := dir.Read(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	// The chain starts from the journal's place, so that one cannot stand in for another.
+	j := &Journal{dir: dir, name: name, keys: keys, head: plan.Sum([]byte(dir.Join(name)))}
+	head, offset := j.head, 0
+	for line := range bytes.Lines(data) {
+		var signature seal.Signature
+		var intact bool
+		if head, signature, intact = follow(head, line); !intact {
+			if !torn(data[offset:], line) {
+				return nil, j.Damaged(len(j.Lines)+1, "it does not match its hash")
+			}
+			break
+		}
+		j.Lines = append(j.Lines, line)
+		offset += len(line)
+		if signature != "" {
+			j.count, j.head, j.size = len(j.Lines), head, int64(offset)
+			j.seals = append(j.seals, sealedLine{j.count, head, signature})
+		}
+	}
+	j.Lines = j.Lines[:j.count]
+	return j, j.checkSeals(j.seals[max(0, len(j.seals)-1):])
+}
+
+// follow checks that line is the next link after head.
+func follow(head plan.Digest, line []byte) (next plan.Digest, signature seal.Signature, intact bool) {
+	body, whole := bytes.CutSuffix(line, []byte(lineEnd))
+	at := bytes.LastIndex(body, []byte(hashMember))
+	if !whole || at < 0 {
+		return "", "", false
+	}
+	hash, sealed, _ := bytes.Cut(body[at+len(hashMember):], []byte(sealMember))
+	next = link(head, body[:at])
+	return next, seal.Signature(sealed), next.Hex() == string(hash)
+}
+
+func link(head plan.Digest, content []byte) plan.Digest {
+	return plan.Sum(slices.Concat([]byte(head.Hex()), content))
+}
+
+// torn reports whether rest, which starts with a bad line, can be the remains
+// of one unsynced write: cut short, or with pages that never arrived and read as zeros.
+func torn(rest, line []byte) bool {
+	if !bytes.HasSuffix(line, []byte("\n")) {
+		return true
+	}
+	// A batch that ends before the file does was synced, so its zeros are damage.
+	end := regexp.MustCompile(sealMember + `[^"]+"}\n`).FindIndex(rest)
+	return bytes.IndexByte(line, 0) >= 0 && (end == nil || end[1] == len(rest))
+}
+
+// CheckSeals checks every seal, not just the last.
+func (j *Journal) CheckSeals() error { return j.checkSeals(j.seals) }
+
+func (j *Journal) checkSeals(seals []sealedLine) error {
+	for _, s := range seals {
+		if !j.keys.Verify(seal.Journal, s.hash, s.signature) {
+			return j.Damaged(s.line, "its seal is not from a device that may write this store")
+		}
+	}
+	return nil
+}
+
+// Damaged blames a line, counted from 1.
+func (j *Journal) Damaged(line int, cause string) error {
+	return &DamageError{j.dir.Path(j.name) + ":" + strconv.Itoa(line), cause}
+}
+
+// Open makes the journal ready for Append. The caller must have held the
+// only right to write it since before it was read.
+func (j *Journal) Open() error {
+	file, err := j.dir.FS.Append(j.dir.Join(j.name))
+	if err != nil {
+		return err
+	}
+	j.file = file
+	if err := file.Truncate(j.size); err != nil {
+		return err
+	}
+	// A killed writer's last batch may be readable and still not be on the disk.
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	return j.dir.Sync()
+}
+
+// Append commits JSON objects, each with at least one member, as one batch.
+// After an error nobody knows what the disk holds, and the journal must be read again.
+func (j *Journal) Append(objects ...[]byte) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	var batch []byte
+	for i, object := range objects {
+		j.count++
+		start := len(batch)
+		batch = fmt.Appendf(batch, `{"seq":%d,%s`, j.count, object[1:len(object)-1])
+		j.head = link(j.head, batch[start:])
+		batch = append(batch, hashMember+j.head.Hex()...)
+		if i == len(objects)-1 {
+			batch = append(batch, sealMember+j.keys.Sign(seal.Journal, j.head)...)
+		}
+		batch = append(batch, lineEnd...)
+	}
+	return writeDurably(j.file, batch)
+}
+
+// Close ends writing.
+func (j *Journal) Close() error {
+	if j.file == nil {
+		return nil
+	}
+	return j.file.Close()
+}
