@@ -39,7 +39,8 @@ func readGoTest(b *builder, in *bufio.Reader) {
 	g := &goReader{builder: b, packages: map[string]*goPackage{}}
 	b.eachLine(in, g.line)
 	for _, name := range slices.Sorted(maps.Keys(g.packages)) {
-		b.problem("%s: the report stops before the package ends", name)
+		// When a test ends the process with status 0, go gives that test the package's "pass".
+		b.problem("%s never finished: a test made it exit, or the report was cut off", name)
 		g.abandon(name, g.packages[name])
 	}
 	if !g.events {
