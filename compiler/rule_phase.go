@@ -9,7 +9,7 @@ func actionsOf(st step) []string {
 	for _, action := range [...]struct {
 		attr string
 		set  bool
-	}{{"role", p.Work != nil}, {"run", len(p.Run) > 0}, {"ask", p.Ask != ""}, {"emit", p.Emit != ""}} {
+	}{{"role", p.Work != nil}, {"run", p.Run != nil}, {"ask", p.Ask != ""}, {"emit", p.Emit != ""}} {
 		if action.set || st.has(action.attr) {
 			actions = append(actions, action.attr)
 		}

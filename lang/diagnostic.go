@@ -160,7 +160,12 @@ func nearest(name string, candidates iter.Seq[string]) string {
 		if len(candidate) > longest || candidate == name {
 			continue
 		}
-		distance := levenshtein.Distance(string(letters), strings.ToLower(candidate), nil)
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.Distance(string(letters), lower, nil)
+		// Two letters swapped are one slip.
+		if distance == 2 && slices.Equal(slices.Sorted(slices.Values(letters)), slices.Sorted(slices.Values([]rune(lower)))) {
+			distance = 1
+		}
 		if distance < allowed || distance == allowed && (best == "" || candidate < best) {
 			best, allowed = candidate, distance
 		}

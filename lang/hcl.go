@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 )
 
 // hclText is a piece of HCL: a file, a template, a --var or a condition in a string.
@@ -84,13 +85,14 @@ func (t *hclText) parsed(diags hcl.Diagnostics) bool {
 func (t *hclText) body(body *hclsyntax.Body, raw *rawBlock, constant bool) {
 	raw.attrs = make([]rawAttr, 0, len(body.Attributes))
 	for name, attr := range body.Attributes {
-		raw.attrs = append(raw.attrs, rawAttr{name, t.at(attr.NameRange), hclExpression{t, attr.Expr, constant}})
+		raw.attrs = append(raw.attrs, rawAttr{cty.NormalizeString(name), t.at(attr.NameRange), hclExpression{t, attr.Expr, constant}})
 	}
 	slices.SortFunc(raw.attrs, func(a, b rawAttr) int { return cmp.Compare(a.nameAt.Start, b.nameAt.Start) })
 	for _, block := range body.Blocks {
 		inner := &rawBlock{kind: block.Type, kindAt: t.at(block.TypeRange)}
 		for i, label := range block.Labels {
-			inner.labels = append(inner.labels, &Value{shape: stringShape, text: label, Range: t.at(block.LabelRanges[i])})
+			// Every string value is in NFC, so a label must be too, or no reference could match it.
+			inner.labels = append(inner.labels, &Value{shape: stringShape, text: cty.NormalizeString(label), Range: t.at(block.LabelRanges[i])})
 		}
 		t.body(block.Body, inner, Kind(block.Type) == Variable)
 		raw.blocks = append(raw.blocks, inner)

@@ -2,6 +2,8 @@ package lang
 
 import (
 	"maps"
+	"math"
+	"math/big"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -70,6 +72,10 @@ func (t *hclText) evaluateIn(expr hclsyntax.Expression, scope map[string]cty.Val
 	if diags.HasErrors() {
 		t.evaluated(diags, expr)
 		return cty.DynamicVal
+	}
+	// Some functions answer null with unknown. Only an unset variable may do that, or a stand-in would be compiled.
+	if !v.IsWhollyKnown() && cty.ObjectVal(scope).IsWhollyKnown() {
+		t.l.faults.Add(InvalidValue, t.at(expr.Range()), "this expression has no value").Hintf("look for a null among the arguments")
 	}
 	for _, object := range objects {
 		t.repeatedKeys(object, ctx)
@@ -163,7 +169,7 @@ func firstStep(ref hcl.Traversal) (string, bool) {
 	if len(ref) > 1 {
 		switch step := ref[1].(type) {
 		case hcl.TraverseAttr:
-			return step.Name, true
+			return cty.NormalizeString(step.Name), true
 		case hcl.TraverseIndex:
 			if step.Key.Type() == cty.String {
 				return step.Key.AsString(), true
@@ -186,8 +192,13 @@ func (t *hclText) neutral(value cty.Value, expr hclsyntax.Expression, depth int)
 	case v.shape == boolShape:
 		v = boolean(value.True())
 	case v.shape == numberShape:
-		n, _ := value.AsBigFloat().Float64()
+		exact := value.AsBigFloat()
+		n, accuracy := exact.Float64()
 		v = number(n)
+		// A long number in an argv keeps its digits. One beyond float64's range would take too long to spell.
+		if (accuracy != big.Exact || math.Abs(n) > MaxInt) && n != 0 && !math.IsInf(n, 0) {
+			v.text = exact.Text('f', -1)
+		}
 	case depth > 0:
 		v.Items = t.items(value, expr, depth-1)
 	}

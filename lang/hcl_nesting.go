@@ -1,6 +1,8 @@
 package lang
 
 import (
+	"bytes"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -20,6 +22,19 @@ func (t *hclText) tooDeep(data []byte, lex lexer) bool {
 	if !mayBeDeep(data) {
 		return false
 	}
+	// A token takes a hundred bytes, so longer and longer beginnings are tried before the whole.
+	for _, part := range []int{len(data) / 256, len(data) / 16} {
+		head := data[:part]
+		// Cut short, a comment would be read as code.
+		opened := bytes.LastIndex(head, []byte("/*"))
+		if (opened < 0 || bytes.Contains(head[opened+2:], []byte("*/"))) && t.measureDepth(head, lex) {
+			return true
+		}
+	}
+	return t.measureDepth(data, lex)
+}
+
+func (t *hclText) measureDepth(data []byte, lex lexer) (tooDeep bool) {
 	tokens, _ := lex(data, "", hcl.InitialPos) // the parser reports the lexer's faults
 	gauge := depthGauge{open: []level{{closer: hclsyntax.TokenEOF, endsAtNewline: true}}}
 	for i := range tokens {
@@ -72,7 +87,7 @@ func mayBeDeep(data []byte) bool {
 		}
 		last = c
 	}
-	return marks > safeMarks || deepest+unclosed > MaxNesting
+	return marks > safeMarks || deepest+unclosed >= MaxNesting
 }
 
 // level is an open bracket or string, with its share of the gauge's totals.

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Kind is the word that opens a block.
@@ -182,7 +183,7 @@ func FindPredicate(name string) *PredicateSpec {
 
 // Signature reads `reviewer_green(role[, n])`.
 func (p *PredicateSpec) Signature() string {
-	signature := p.Name + "("
+	var params strings.Builder
 	for i, param := range p.Params {
 		word := param.Name
 		if param.Choices != nil {
@@ -194,9 +195,9 @@ func (p *PredicateSpec) Signature() string {
 		if !param.Required {
 			word = "[" + word + "]"
 		}
-		signature += word
+		params.WriteString(word)
 	}
-	return signature + ")"
+	return p.Name + "(" + params.String() + ")"
 }
 
 func text(s string) *Value { return &Value{shape: stringShape, text: s} }
