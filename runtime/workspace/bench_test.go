@@ -3,10 +3,13 @@
 package workspace
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
+
+	"bclaw/runtime/tree"
 )
 
 // BenchmarkTurns times each kind of turn beside plain git, in a tiny repository and in Go's own sources.
@@ -21,8 +24,8 @@ func BenchmarkTurns(b *testing.B) {
 				n++
 				check(b, os.WriteFile(filepath.Join(dir, name), fmt.Appendln(nil, n), 0o666))
 			}
-			turn := func(b *testing.B, name, kind string) {
-				check(b, w.Reset(ctx, at))
+			turn := func(b *testing.B, reset func(context.Context, tree.Snapshot) error, name, kind string) {
+				check(b, reset(ctx, at))
 				write(b, w.Root, name)
 				next := seal(b, w, kind+name)
 				check(b, r.MoveBranch(ctx, "bclaw/x", at.Commit, next.Commit))
@@ -30,18 +33,23 @@ func BenchmarkTurns(b *testing.B) {
 			}
 			b.Run("read", func(b *testing.B) {
 				for b.Loop() {
-					check(b, w.Reset(ctx, at))
+					check(b, w.Reuse(ctx, at))
 					equal(b, changes(b, w), "")
 				}
 			})
 			b.Run("edit", func(b *testing.B) {
 				for b.Loop() {
-					turn(b, "README", "m:")
+					turn(b, w.Reuse, "README", "m:")
+				}
+			})
+			b.Run("edit after a full reset", func(b *testing.B) {
+				for b.Loop() {
+					turn(b, w.Reset, "README", "m:")
 				}
 			})
 			b.Run("add", func(b *testing.B) {
 				for b.Loop() {
-					turn(b, fmt.Sprint("new", n), "a:")
+					turn(b, w.Reuse, fmt.Sprint("new", n), "a:")
 				}
 			})
 			b.Run("git add and write-tree", func(b *testing.B) {

@@ -134,5 +134,10 @@ func seal(t tb, w *Worktree, want string) tree.Snapshot {
 func reset(t tb, w *Worktree, to tree.Snapshot) {
 	t.Helper()
 	check(t, w.Reset(ctx, to))
+	showsClean(t, w, to)
+}
+
+func showsClean(t tb, w *Worktree, to tree.Snapshot) {
+	t.Helper()
 	equal(t, sh(t, w.Root, "git rev-parse HEAD; git --no-optional-locks status --porcelain"), string(to.Commit))
 }

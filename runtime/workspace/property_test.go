@@ -69,7 +69,7 @@ func mutate(t *rapid.T, root string) {
 		path := draw()
 		makeRoom(path)
 		_ = os.RemoveAll(path)
-		_ = os.Symlink(rapid.SampledFrom([]string{"a", "b", ".", "nowhere"}).Draw(t, "target"), path)
+		_ = os.Symlink(rapid.SampledFrom([]string{".", "nowhere"}).Draw(t, "target"), path) // no loops: git add overlooks the files that one replaces
 	case "move":
 		path := draw()
 		makeRoom(path)
@@ -121,11 +121,18 @@ func TestAgreesWithPlainGit(t *testing.T) {
 			check(t, err)
 			if step == "changes" {
 				equal(t, changes(t, w), describe(differences))
-				continue
+			} else {
+				at = seal(t, w, describe(differences))
+				equal(t, at.Tree, want)
+				history = append(history, at)
 			}
-			at = seal(t, w, describe(differences))
-			equal(t, at.Tree, want)
-			history = append(history, at)
+			// The second time, Reuse has no Seal or Changes to go by.
+			for range rapid.IntRange(0, 2).Draw(t, "reuses") {
+				check(t, w.Reuse(ctx, at))
+				showsClean(t, w, at)
+				equal(t, plainGit(t, w, at), at.Tree)
+				mutate(t, w.Root)
+			}
 		}
 	})
 }

@@ -16,10 +16,23 @@ import (
 // Reset makes the files exactly those of a snapshot, apart from ignored and settled ones, and gives
 // the worker a git folder that is clean and at that commit.
 func (w *Worktree) Reset(ctx context.Context, to tree.Snapshot) error {
+	w.surveyed = false
+	return w.Reuse(ctx, to)
+}
+
+// Reuse is Reset for a caller that runs nothing in the worktree between a Seal or Changes and the next
+// Reuse. It goes by what that call saw, if there was one, which halves the cost of a turn in a large tree.
+func (w *Worktree) Reuse(ctx context.Context, to tree.Snapshot) error {
+	defer func() { w.surveyed = false }()
 	if err := w.recall(ctx); err != nil {
 		return err
 	}
-	if err := w.surveyUnlocked(ctx); err != nil {
+	if !w.surveyed {
+		if err := w.survey(ctx); err != nil {
+			return err
+		}
+	}
+	if err := w.unlock(ctx); err != nil {
 		return err
 	}
 	if to != w.at {
@@ -42,29 +55,34 @@ func (w *Worktree) Reset(ctx context.Context, to tree.Snapshot) error {
 
 const maxRounds = 100
 
-// surveyUnlocked is survey, after undoing whatever keeps the engine out of a folder.
 func (w *Worktree) surveyUnlocked(ctx context.Context) error {
-	for again := true; again; {
-		if err := w.survey(ctx); err != nil {
+	if err := w.survey(ctx); err != nil {
+		return err
+	}
+	return w.unlock(ctx)
+}
+
+// unlock undoes whatever the last survey found to keep the engine out of a folder.
+func (w *Worktree) unlock(ctx context.Context) error {
+	changed := false
+	for dir, f := range w.table.folders {
+		if f.fault == nil && f.stamp.mode&0o700 == 0o700 {
+			continue
+		}
+		path := w.table.abs(dir)
+		s, err := lstat(path)
+		if err == nil && s.mode.is(typeFolder) && s.mode&0o700 != 0o700 {
+			err = os.Chmod(path, os.FileMode(s.mode&0o777|0o700))
+		} else if err = removeAll(path); err == nil && dir == "" {
+			err = os.Mkdir(path, 0o777)
+		}
+		if err != nil {
 			return err
 		}
-		again = false
-		for dir, f := range w.table.folders {
-			if f.fault == nil && f.stamp.mode&0o700 == 0o700 {
-				continue
-			}
-			path := w.table.abs(dir)
-			s, err := lstat(path)
-			if err == nil && s.mode.is(typeFolder) && s.mode&0o700 != 0o700 {
-				err = os.Chmod(path, os.FileMode(s.mode&0o777|0o700))
-			} else if err = removeAll(path); err == nil && dir == "" {
-				err = os.Mkdir(path, 0o777)
-			}
-			if err != nil {
-				return err
-			}
-			again = true
-		}
+		changed = true
+	}
+	if changed {
+		return w.surveyUnlocked(ctx)
 	}
 	return nil
 }

@@ -38,7 +38,8 @@ func (w *Worktree) differ(ctx context.Context) (d difference, err error) {
 	if err := w.recall(ctx); err != nil {
 		return d, err
 	}
-	if err := w.survey(ctx); err != nil {
+	err = w.survey(ctx)
+	if w.surveyed = err == nil; err != nil {
 		return d, err
 	}
 	edited, err := w.editedSubmodules(ctx)

@@ -45,6 +45,8 @@ type Worktree struct {
 	table    *table
 	suspects map[string]bool
 	settled  map[string]settlement
+	// surveyed says that Seal or Changes has looked at the files since they were last reset.
+	surveyed bool
 	// submodules has every gitlink of the tree: nil if it is left empty, as in the user's checkout.
 	submodules map[string]*Worktree
 	// furnished has the stamps of the worker's git folder as it was made, or nil once that is out of date.
