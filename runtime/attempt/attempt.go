@@ -76,7 +76,7 @@ type Result struct {
 	Signal    bool             `json:"signal,omitzero"`
 	Artifacts []Draft          `json:"artifacts,omitempty"`
 	// Dropped names paths changed in a phase that may not write.
-	Dropped []string `json:"dropped,omitempty"`
+	Dropped string `json:"dropped,omitzero"`
 }
 
 // Draft is an artifact before the engine has sealed it.

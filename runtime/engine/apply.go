@@ -180,14 +180,13 @@ func (s *State) applyToVisit(event Event) bool {
 		v.done++
 	case QuestionAsked:
 		s.Question = event.Question
-		s.questions++
 	case DecisionRecorded:
 		if slot := s.Question.Slot; slot != "" {
 			s.askAgain(v.seat(slot))
 		} else {
 			v.done, v.failed = 1, event.Evidence[0].Outcome == evidence.Rejected
 		}
-		s.Question = nil
+		s.Exchanges, s.Question = append(s.Exchanges, Exchange{s.Question.Text, event.Evidence[0]}), nil
 	default:
 		return false
 	}
@@ -220,6 +219,10 @@ func (s *State) endGeneration(kind Kind, seat *Seat, ended *Ended) {
 		seat.Epoch++
 	case TurnCompleted:
 		seat.Stage, seat.Question, seat.Failure = Asking, ended.Question, nil
+		s.Summaries = slices.DeleteFunc(s.Summaries, func(old Summary) bool { return old.Slot == seat.Slot })
+		if ended.Summary.Size > 0 {
+			s.Summaries = append(s.Summaries, Summary{seat.Slot, s.at.Name, ended.Summary})
+		}
 		if ended.Question == "" {
 			seat.Stage = Settled
 			seat.Attempts++

@@ -98,7 +98,7 @@ type Ended struct {
 	Failure  *attempt.Failure `json:"failure,omitzero"`
 	Summary  evidence.Body    `json:"summary,omitzero"`
 	Question string           `json:"question,omitzero"`
-	Dropped  []string         `json:"dropped,omitempty"`
+	Dropped  string           `json:"dropped,omitzero"`
 }
 
 // CommandRun is how one of the commands behind a name ended.

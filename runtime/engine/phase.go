@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/attempt"
@@ -24,7 +23,7 @@ func (e *Engine) work() Effect {
 			question.Shown = e.Latest.ID
 		}
 		e.ask(question)
-	case phase.Ask != "" && v.failed && !slices.Contains(e.proofs, plan.Test{Is: plan.Approved, Step: e.at.Name}):
+	case phase.Ask != "" && v.failed && !e.Names(plan.Test{Is: plan.Approved, Step: e.at.Name}):
 		e.end(Blocked, Rejected, fmt.Sprintf("a person said no to %q", phase.Ask))
 	case phase.Writes && v.failed:
 		e.end(Paused, GateShut, fmt.Sprintf("the command %q failed in phase %q", phase.Run[v.done-1], e.at.Name))
@@ -45,7 +44,7 @@ func (e *Engine) work() Effect {
 }
 
 func (e *Engine) ask(question Question) {
-	question.ID = fmt.Sprintf("question_%d", e.questions+1)
+	question.ID = fmt.Sprintf("question_%d", len(e.Exchanges)+1)
 	e.record(e.at, Event{Kind: QuestionAsked, Question: &question})
 }
 

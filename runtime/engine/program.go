@@ -16,10 +16,16 @@ type program struct {
 	// producers holds, by artifact type, the role phases in a cycle that produce it.
 	producers map[string][]string
 	proofs    []plan.Test
+	named     map[plan.Test]bool
 }
 
 func link(protocol *plan.Protocol) program {
-	p := program{nodes: map[string]*node{}, producers: map[string][]string{}, proofs: protocol.Proofs()}
+	p := program{nodes: map[string]*node{}, producers: map[string][]string{}, proofs: protocol.Proofs(), named: map[plan.Test]bool{}}
+	for _, condition := range protocol.Conditions() {
+		for test := range condition.Tests() {
+			p.named[test] = true
+		}
+	}
 	p.root = p.add(&plan.Step{Use: protocol}, nil, false)
 	return p
 }
@@ -37,6 +43,12 @@ func (p *program) add(step *plan.Step, parent *node, inCycle bool) *node {
 	}
 	return n
 }
+
+// Names reports whether some condition of the protocol makes that test.
+func (p *program) Names(test plan.Test) bool { return p.named[test] }
+
+// StepNamed returns a step of the protocol.
+func (p *program) StepNamed(name string) *plan.Step { return p.nodes[name].Step }
 
 // within reports whether n is outer or lies inside it.
 func (n *node) within(outer *node) bool {

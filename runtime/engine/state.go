@@ -32,7 +32,11 @@ type State struct {
 	Spend  Spend
 	// Question is nil unless one waits for a person.
 	Question *Question
-	Visit    Visit
+	// Exchanges holds the questions that have been decided.
+	Exchanges []Exchange
+	// Summaries holds each slot's account of its latest turn.
+	Summaries []Summary
+	Visit     Visit
 
 	program
 	at       *node
@@ -40,13 +44,24 @@ type State struct {
 	// frames holds the cycles and eaches around at, outermost first.
 	frames []frame
 	// clock counts events; it orders things for the windows of conditions.
-	clock     int
-	questions int
-	runs      map[string]phaseRun
+	clock int
+	runs  map[string]phaseRun
 	// iterations holds how far each cycle or each got when it was last entered.
 	iterations map[string]int
 	// firstHad holds the TreeVersion at which the loop first had each tree.
 	firstHad map[tree.ID]int
+}
+
+// Exchange is a question and a person's reply.
+type Exchange struct {
+	Question string
+	Reply    *evidence.Item
+}
+
+// Summary is what a slot said of its own turn. It is no evidence.
+type Summary struct {
+	Slot, Phase string
+	Body        evidence.Body
 }
 
 // position is where the loop stands with respect to the step State.at.
@@ -136,6 +151,7 @@ func NewState(p *plan.Plan) *State {
 func (s *State) clone() *State {
 	c := *s
 	c.Ledger, c.Visit.Seats, c.frames = s.Ledger.Clone(), slices.Clone(s.Visit.Seats), slices.Clone(s.frames)
+	c.Exchanges, c.Summaries = slices.Clip(s.Exchanges), slices.Clone(s.Summaries)
 	c.runs, c.iterations, c.firstHad = maps.Clone(s.runs), maps.Clone(s.iterations), maps.Clone(s.firstHad)
 	return &c
 }

@@ -27,6 +27,7 @@ type Loop struct {
 	dir     store.Dir
 	journal *store.Journal
 	lock    io.Closer
+	fresh   bool
 }
 
 const (
@@ -69,9 +70,12 @@ func (l *Loop) create(p *plan.Plan, opening engine.Opening, now time.Time) (err 
 		return err
 	}
 	state, opened := engine.Open(p, opening, now)
-	l.State, l.Events, l.Turns.Plan = state, []engine.Event{opened}, p.Digest
+	l.State, l.Events, l.Turns.Plan, l.fresh = state, []engine.Event{opened}, p.Digest, true
 	return l.Append(opened)
 }
+
+// Fresh reports whether the loop was created by this process, and so has no past to pick up.
+func (l *Loop) Fresh() bool { return l.fresh }
 
 func (l *Loop) load() (err error) {
 	if l.journal, err = store.ReadJournal(l.dir, journalFile, l.Turns.Keys); err != nil {

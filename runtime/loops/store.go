@@ -152,3 +152,6 @@ func (s *Store) List() ([]Summary, error) {
 	}
 	return summaries, errors.Join(faults...)
 }
+
+// IsClosed reports whether the loop's cache says so. Only its journal can confirm that.
+func (s *Store) IsClosed(id string) bool { return s.loop(id).head() != nil }

@@ -7,6 +7,7 @@ import (
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/engine"
+	"bclaw/runtime/evidence"
 )
 
 // Outcome is what run and resume report of a loop.
@@ -59,4 +60,24 @@ func (s *Store) summary(id string) (Summary, error) {
 		return Summary{}, err
 	}
 	return l.Summary(), nil
+}
+
+// Gates returns the latest decision at each place where a condition was tested, in the order of first testing.
+func (l *Loop) Gates() []evidence.Decision {
+	type place struct {
+		gate evidence.Gate
+		step string
+	}
+	gates, index := []evidence.Decision{}, map[place]int{}
+	for _, event := range l.Events {
+		for _, decision := range event.Gates {
+			at := place{decision.Gate, decision.Step}
+			if i, seen := index[at]; seen {
+				gates[i] = decision
+			} else {
+				index[at], gates = len(gates), append(gates, decision)
+			}
+		}
+	}
+	return gates
 }

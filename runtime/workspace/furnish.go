@@ -34,7 +34,7 @@ func (w *Worktree) furnish(ctx context.Context) error {
 	files["info/exclude"] += "\n" + w.settledPatterns()
 
 	gitDir := filepath.Join(w.Root, dotGit)
-	if err := removeAll(gitDir); err != nil {
+	if err := RemoveAll(gitDir); err != nil {
 		return err
 	}
 	var made []item

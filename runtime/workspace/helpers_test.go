@@ -72,7 +72,7 @@ func sh(t tb, dir, script string, args ...string) string {
 func tempDir(t testing.TB) string {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
-	t.Cleanup(func() { check(t, removeAll(dir)) })
+	t.Cleanup(func() { check(t, RemoveAll(dir)) })
 	return dir
 }
 
@@ -107,7 +107,7 @@ func newWorktree(t testing.TB, r *Repo, globs ...string) (*Worktree, tree.Snapsh
 	return w, at
 }
 
-func describe(changes []Change) string {
+func describe(changes []tree.Change) string {
 	var words []string
 	for _, c := range changes {
 		words = append(words, fmt.Sprintf("%.1s:%s", c.Kind, c.Path))

@@ -14,24 +14,8 @@ import (
 	"bclaw/runtime/tree"
 )
 
-// ChangeKind says what became of a path.
-type ChangeKind string
-
-// Modified covers a change of content, mode or type.
-const (
-	Added    ChangeKind = "added"
-	Modified ChangeKind = "modified"
-	Deleted  ChangeKind = "deleted"
-)
-
-// Change is one path that differs. Paths are slash-separated, from the root of the tree.
-type Change struct {
-	Path string
-	Kind ChangeKind
-}
-
 // Changes lists the paths that differ between two trees, in order. A rename is a deletion and an addition.
-func (r *Repo) Changes(ctx context.Context, from, to tree.ID) ([]Change, error) {
+func (r *Repo) Changes(ctx context.Context, from, to tree.ID) ([]tree.Change, error) {
 	edits, err := r.edits(ctx, from, to)
 	return changesOf(edits), err
 }
@@ -47,12 +31,12 @@ func (r *Repo) edits(ctx context.Context, from, to tree.ID) ([]edit, error) {
 	var edits []edit
 	for ; len(records) >= 2; records = records[2:] {
 		f := strings.Fields(records[0]) // :OLDMODE MODE OLDID ID STATUS
-		e := edit{entry{path: records[1], mode: parseMode(f[1]), id: f[3]}, Modified}
+		e := edit{entry{path: records[1], mode: parseMode(f[1]), id: f[3]}, tree.Modified}
 		switch f[4] {
 		case "A":
-			e.kind = Added
+			e.kind = tree.Added
 		case "D":
-			e.kind = Deleted
+			e.kind = tree.Deleted
 		}
 		edits = append(edits, e)
 	}
@@ -95,6 +79,12 @@ func (r *Repo) ReadFile(ctx context.Context, t tree.ID, name string) ([]byte, er
 	var out bytes.Buffer
 	err = r.git.stream(ctx, &out, "cat-file", "blob", e.id)
 	return out.Bytes(), err
+}
+
+// Has reports whether a tree holds a file or a folder.
+func (r *Repo) Has(ctx context.Context, t tree.ID, name string) (bool, error) {
+	found, err := r.list(ctx, string(t), "--", ":(literal)"+path.Clean(name))
+	return len(found) > 0, err
 }
 
 func (r *Repo) list(ctx context.Context, args ...string) (listing, error) {

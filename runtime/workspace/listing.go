@@ -8,6 +8,8 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+
+	"bclaw/runtime/tree"
 )
 
 // mode is a type and permissions, numbered as both Unix and git do.
@@ -39,12 +41,12 @@ type entry struct {
 // edit is a change, and what the path holds after it.
 type edit struct {
 	entry
-	kind ChangeKind
+	kind tree.ChangeKind
 }
 
-func changesOf(edits []edit) (changes []Change) {
+func changesOf(edits []edit) (changes []tree.Change) {
 	for _, e := range edits {
-		changes = append(changes, Change{Path: e.path, Kind: e.kind})
+		changes = append(changes, tree.Change{Path: e.path, Kind: e.kind})
 	}
 	return changes
 }
@@ -89,10 +91,10 @@ func (l listing) apply(edits []edit) listing {
 	for _, e := range edits {
 		i := l.seek(e.path)
 		next, l = append(next, l[:i]...), l[i:]
-		if e.kind != Added {
+		if e.kind != tree.Added {
 			l = l[1:]
 		}
-		if e.kind != Deleted {
+		if e.kind != tree.Deleted {
 			next = append(next, e.entry)
 		}
 	}

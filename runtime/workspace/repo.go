@@ -37,25 +37,11 @@ type Repo struct {
 
 // Open finds the repository that holds dir.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	program, err := exec.LookPath("git")
-	if err != nil {
-		return nil, errors.New("git is not on PATH: install git 2.38 or later")
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return nil, err
-	}
-	if _, err := os.Stat(dir); err != nil {
-		return nil, err
-	}
-	g := newGit(program, dir)
-	version, err := g.line(ctx, "version")
+	g, err := findGit(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	var major, minor int
-	if _, err := fmt.Sscanf(version, "git version %d.%d", &major, &minor); err != nil || major*1000+minor < 2038 {
-		return nil, fmt.Errorf("%s is %q: install git 2.38 or later", program, version)
-	}
+	dir = g.dir
 	out, err := g.line(ctx, "rev-parse", "--is-bare-repository", "--show-object-format",
 		"--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
 	facts := strings.Split(out, "\n")
@@ -75,6 +61,44 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	g.dir = r.Top
 	r.git = g
 	return r, nil
+}
+
+// Init makes a repository of a folder, with all its files in a first commit.
+func Init(ctx context.Context, dir, message string) error {
+	g, err := findGit(ctx, dir)
+	for _, args := range [][]string{
+		{"init", "--initial-branch=main", "--template="},
+		{"add", "--all", "--force"},
+		{"commit", "--no-gpg-sign", "--message", message},
+	} {
+		if err == nil {
+			err = g.run(ctx, args...)
+		}
+	}
+	return err
+}
+
+func findGit(ctx context.Context, dir string) (g git, err error) {
+	program, err := exec.LookPath("git")
+	if err != nil {
+		return g, errors.New("git is not on PATH: install git 2.38 or later")
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return g, err
+	}
+	if _, err := os.Stat(dir); err != nil {
+		return g, err
+	}
+	g = newGit(program, dir)
+	version, err := g.line(ctx, "version")
+	if err != nil {
+		return g, err
+	}
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "git version %d.%d", &major, &minor); err != nil || major*1000+minor < 2038 {
+		return g, fmt.Errorf("%s is %q: install git 2.38 or later", program, version)
+	}
+	return g, nil
 }
 
 func (r *Repo) newHash() hash.Hash {

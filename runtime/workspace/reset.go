@@ -73,7 +73,7 @@ func (w *Worktree) unlock(ctx context.Context) error {
 		s, err := lstat(path)
 		if err == nil && s.mode.is(typeFolder) && s.mode&0o700 != 0o700 {
 			err = os.Chmod(path, os.FileMode(s.mode&0o777|0o700))
-		} else if err = removeAll(path); err == nil && dir == "" {
+		} else if err = RemoveAll(path); err == nil && dir == "" {
 			err = os.Mkdir(path, 0o777)
 		}
 		if err != nil {
@@ -95,7 +95,7 @@ func (w *Worktree) retarget(ctx context.Context, to tree.Snapshot) error {
 	}
 	for _, e := range edits {
 		// Removed here, since a file that is no longer tracked may now pass for an ignored one.
-		if e.kind != Added || e.mode.is(typeGitlink) {
+		if e.kind != tree.Added || e.mode.is(typeGitlink) {
 			if err := w.discard(e.path); err != nil {
 				return err
 			}
@@ -193,7 +193,7 @@ func (w *Worktree) discard(path string) error {
 	if w.table.stamp(path) == (stamp{}) {
 		return nil
 	}
-	return removeAll(w.table.abs(path))
+	return RemoveAll(w.table.abs(path))
 }
 
 // prune removes the empty folders that neither the tree nor setup accounts for.

@@ -22,9 +22,6 @@ type UnsealableError struct {
 
 func (e *UnsealableError) Error() string { return fmt.Sprintf("%q %s", e.Path, e.Problem) }
 
-// NestedRepoError is the commonest UnsealableError.
-type NestedRepoError = UnsealableError
-
 // difference is how the files differ from the tree, as far as can be told without reading them.
 type difference struct {
 	edits []edit // Added, without ids, and Deleted
@@ -52,18 +49,18 @@ func (w *Worktree) differ(ctx context.Context) (d difference, err error) {
 		case submodule != "":
 			edited[submodule] = path
 		case base(path) == dotGit:
-			d.edits = append(d.edits, edit{entry{path: path}, Added})
+			d.edits = append(d.edits, edit{entry{path: path}, tree.Added})
 			d.obstacle = &UnsealableError{parent(path), "is a nested git repository: delete its .git, or add the folder to .gitignore"}
 		case tracked && present:
 			d.doubtful = append(d.doubtful, old)
 		case tracked:
-			d.edits = append(d.edits, edit{old, Deleted})
+			d.edits = append(d.edits, edit{old, tree.Deleted})
 		case present:
-			d.edits = append(d.edits, edit{entry{path: path}, Added})
+			d.edits = append(d.edits, edit{entry{path: path}, tree.Added})
 		}
 	}
 	for submodule, path := range edited {
-		d.edits = append(d.edits, edit{entry{path: submodule}, Modified})
+		d.edits = append(d.edits, edit{entry{path: submodule}, tree.Modified})
 		d.obstacle = &UnsealableError{path, fmt.Sprintf("is in the submodule %q, where changes cannot be delivered: leave it as it is", submodule)}
 	}
 	for dir, f := range w.table.folders {
@@ -78,7 +75,7 @@ func (w *Worktree) differ(ctx context.Context) (d difference, err error) {
 
 // Changes lists, in order, how the files differ from the snapshot that the worktree is at. Ignored and
 // settled files do not count. What Seal would refuse is listed as a change, not an error.
-func (w *Worktree) Changes(ctx context.Context) ([]Change, error) {
+func (w *Worktree) Changes(ctx context.Context) ([]tree.Change, error) {
 	d, err := w.differ(ctx)
 	if err != nil {
 		return nil, err
@@ -86,7 +83,7 @@ func (w *Worktree) Changes(ctx context.Context) ([]Change, error) {
 	for len(d.doubtful) > 0 {
 		modified, err := w.hash(ctx, d.doubtful, nil, "--info-only")
 		if bad, ok := errors.AsType[*UnsealableError](err); ok {
-			d.edits = append(d.edits, edit{entry{path: bad.Path}, Modified})
+			d.edits = append(d.edits, edit{entry{path: bad.Path}, tree.Modified})
 			d.doubtful = slices.DeleteFunc(d.doubtful, func(e entry) bool { return e.path == bad.Path })
 			continue
 		}
@@ -100,7 +97,7 @@ func (w *Worktree) Changes(ctx context.Context) ([]Change, error) {
 
 // Seal commits the files on the snapshot that the worktree is at, and moves it to the result. If nothing
 // changed, the result is that same snapshot. The error is an *UnsealableError if the worker is at fault.
-func (w *Worktree) Seal(ctx context.Context, message string) (tree.Snapshot, []Change, error) {
+func (w *Worktree) Seal(ctx context.Context, message string) (tree.Snapshot, []tree.Change, error) {
 	d, err := w.differ(ctx)
 	if err != nil {
 		return tree.Snapshot{}, nil, err
@@ -112,7 +109,7 @@ func (w *Worktree) Seal(ctx context.Context, message string) (tree.Snapshot, []C
 	var added []string
 	var deleted []edit
 	for _, e := range d.edits {
-		if e.kind == Added {
+		if e.kind == tree.Added {
 			added = append(added, e.path)
 		} else {
 			deleted = append(deleted, e)
@@ -172,9 +169,9 @@ func (w *Worktree) hash(ctx context.Context, doubtful listing, added []string, o
 		case !ok:
 			return nil, &UnsealableError{path, forbidden}
 		case !tracked:
-			edits = append(edits, edit{now, Added})
+			edits = append(edits, edit{now, tree.Added})
 		case now != old:
-			edits = append(edits, edit{now, Modified})
+			edits = append(edits, edit{now, tree.Modified})
 		default:
 			delete(w.suspects, path)
 		}
@@ -216,7 +213,7 @@ func (r *Repo) commitEdits(ctx context.Context, began time.Time, parent tree.Com
 	fmt.Fprintf(&script, "commit %s\nmark :1\ncommitter %s <%s> %d +0000\ndata %d\n%sfrom %s\n",
 		branch, authorName, authorEmail, began.Unix(), len(message), message, parent)
 	for _, e := range edits {
-		if e.kind == Deleted {
+		if e.kind == tree.Deleted {
 			fmt.Fprintf(&script, "D %s\n", quote(e.path))
 		} else {
 			fmt.Fprintf(&script, "M %o %s %s\n", e.mode, e.id, quote(e.path))

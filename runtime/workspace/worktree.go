@@ -192,11 +192,11 @@ func (w *Worktree) stage(entries listing) error {
 func (w *Worktree) Remove() error {
 	// The record goes first: a half-removed worktree must not be sealed as a mass deletion.
 	_ = os.Remove(filepath.Join(w.dir, atFile))
-	return errors.Join(removeAll(w.dir), removeAll(w.Root))
+	return errors.Join(RemoveAll(w.dir), RemoveAll(w.Root))
 }
 
-// removeAll also removes read-only folders, as Go's module cache leaves. It follows no symlink at or below path.
-func removeAll(path string) error {
+// RemoveAll also removes read-only folders, as Go's module cache leaves. It follows no symlink at or below path.
+func RemoveAll(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}

@@ -1,0 +1,167 @@
+// Package driver carries out the engine's effects, and saves its events first.
+//
+// The order of durable steps is what makes a crash at any instant safe:
+//
+//	journal: turn dispatched → launch cell → the worker runs → git objects and blobs
+//	  → close cell → journal: turn completed → branch → journal: loop closed
+//
+// Each step can be found again from the one before it. There is no separate
+// recovery: a driver always looks at a generation's cells before it launches.
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"bclaw/runtime/brief"
+	"bclaw/runtime/engine"
+	"bclaw/runtime/loops"
+	"bclaw/runtime/tree"
+	"bclaw/runtime/worker"
+)
+
+// Repository is what the driver needs of git.
+type Repository interface {
+	Branch(ctx context.Context, name string) (tree.Commit, error)
+	MoveBranch(ctx context.Context, name string, from, to tree.Commit) error
+	Keep(ctx context.Context, ref string, c tree.Commit) error
+	Merge(ctx context.Context, ours, theirs tree.Snapshot, message string) (merged tree.Snapshot, conflicts []string, err error)
+	Diff(ctx context.Context, from, to tree.Commit, w io.Writer) error
+}
+
+// Config is the world in which a loop is driven.
+type Config struct {
+	// Loop must have been created or acquired.
+	Loop     *loops.Loop
+	Repo     Repository
+	Launcher worker.Launcher
+	Memory   *brief.Memory
+	Now      func() time.Time
+	// Observe is told of each event once it is durable.
+	Observe func(engine.Event)
+}
+
+type driver struct {
+	Config
+	engine *engine.Engine
+	// ctx ends when the loop is to be interrupted. Saving and delivering go on under steady.
+	ctx, steady context.Context
+	// delivered is where the branch is.
+	delivered tree.Commit
+	turns
+	checks
+	diffs struct {
+		of   tree.Commit
+		text string
+	}
+}
+
+// Drive runs a loop until it closes or pauses, which it does soon after ctx ends.
+// After an error no child is left running, and the loop can be resumed.
+func Drive(ctx context.Context, config Config) error {
+	keys := config.Loop.Turns.Keys
+	d := &driver{
+		Config: config, engine: engine.New(config.Loop.State, keys.Signer, keys.Verifier),
+		ctx: ctx, steady: context.WithoutCancel(ctx), turns: newTurns(),
+	}
+	defer d.groundFlights()
+	inputs, err := d.pickUp()
+	for err == nil {
+		if ctx.Err() != nil && len(d.flights) == 0 {
+			inputs = append(inputs, engine.Halt{Status: engine.Paused, Reason: engine.Interrupted, Detail: context.Cause(ctx).Error()})
+		}
+		events, effect := d.engine.Step(d.Now(), inputs...)
+		if err = d.save(events); err != nil || effect == nil {
+			break
+		}
+		var input engine.Input
+		if input, err = d.carryOut(effect); input != nil {
+			inputs = []engine.Input{input}
+		} else {
+			inputs = nil
+		}
+		if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+			inputs, err = nil, nil
+		}
+	}
+	return err
+}
+
+func (d *driver) carryOut(effect engine.Effect) (engine.Input, error) {
+	switch effect := effect.(type) {
+	case engine.AwaitTurns:
+		return d.await(effect.Seats)
+	case engine.CancelTurns:
+		return d.cancel(effect.Seats[0])
+	case engine.RunCommand:
+		return d.runCommand(effect)
+	case engine.EmitArtifact:
+		return d.emit(effect)
+	}
+	return nil, fmt.Errorf("unknown effect %T", effect)
+}
+
+// pickUp finds where the branch is, and what has happened while no one was driving.
+func (d *driver) pickUp() ([]engine.Input, error) {
+	l := d.Loop
+	var err error
+	if d.delivered, err = d.Repo.Branch(d.steady, l.Branch); err != nil {
+		return nil, err
+	}
+	sealed := func(e engine.Event) bool { return e.Tree != nil && e.Tree.Commit == d.delivered }
+	if d.delivered != "" && d.delivered != l.Start.Commit && !slices.ContainsFunc(l.Events, sealed) {
+		return nil, fmt.Errorf("the branch %s has commits that the loop did not make, and nothing vouches for them. Keep them under another name (git branch -m %[1]s NAME), and resume again", l.Branch)
+	}
+	// The branch is moved even if it is in place: that also refuses one which the user has checked out.
+	if err := d.deliver(); err != nil || l.Fresh() {
+		return nil, err
+	}
+
+	var inputs []engine.Input
+	decided, err := l.Decision()
+	if decided != nil {
+		inputs = append(inputs, *decided)
+	}
+	return append(inputs, engine.Resume{}), err
+}
+
+// save makes events durable. A loop is closed only once its branch holds its tree.
+func (d *driver) save(events []engine.Event) error {
+	var closing []engine.Event
+	if last := len(events) - 1; last >= 0 && events[last].Kind == engine.Closed {
+		// Exhaustion and the blocked ending that it causes must not be parted by a crash.
+		split := slices.IndexFunc(events, func(e engine.Event) bool { return e.Tree != nil }) + 1
+		events, closing = events[:split], events[split:]
+	}
+	if err := d.append(events); err != nil {
+		return err
+	}
+	if d.delivered != d.Loop.Tree.Commit || closing != nil {
+		if err := d.deliver(); err != nil {
+			return err
+		}
+	}
+	return d.append(closing)
+}
+
+func (d *driver) append(events []engine.Event) error {
+	if err := d.Loop.Append(events...); err != nil {
+		return err
+	}
+	for _, event := range events {
+		d.Observe(event)
+	}
+	return nil
+}
+
+func (d *driver) deliver() error {
+	if err := d.Repo.MoveBranch(d.steady, d.Loop.Branch, d.delivered, d.Loop.Tree.Commit); err != nil {
+		return err
+	}
+	d.delivered = d.Loop.Tree.Commit
+	return nil
+}

@@ -1,0 +1,131 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/engine"
+	"bclaw/runtime/evidence"
+	"bclaw/runtime/protect"
+	"bclaw/runtime/report"
+	"bclaw/runtime/tree"
+	"bclaw/runtime/worker"
+	"bclaw/runtime/workspace"
+)
+
+// Check implements worker.Launcher.
+func (l *Launcher) Check(ctx context.Context, check worker.Check) (worker.Checked, error) {
+	checked := worker.Checked{Run: engine.CommandRun{Command: check.Name, Outcome: evidence.Green}}
+	if check.Writes {
+		check.Command.Report = ""
+	} else if err := l.guard(ctx, check, &checked); err != nil || checked.Run.Outcome != evidence.Green {
+		return checked, err
+	}
+
+	// The baseline runs first, so that nothing which an agent wrote has run at the site before it.
+	needBaseline := check.Command.Report != "" && check.Tests == nil
+	if needBaseline && check.Baseline.Tree != check.Tree.Tree {
+		before, err := l.execute(ctx, check, check.Baseline, check.Log+".baseline")
+		if err != nil {
+			return checked, err
+		}
+		checked.Tests = before.ran()
+	}
+	run, err := l.execute(ctx, check, check.Tree, check.Log)
+	if err != nil {
+		return checked, err
+	}
+	if needBaseline && checked.Tests == nil {
+		checked.Tests = run.ran()
+	}
+	checked.Output, checked.Run.Elapsed = run.output, plan.Duration(run.exit.Elapsed)
+
+	switch {
+	case run.failure == "":
+	// A shell exits 126 or 127 when it cannot run a program, which says nothing about the code.
+	case run.exit.TimedOut || run.exit.Code == -1 && run.exit.Signal == 0 || run.exit.Code == 126 || run.exit.Code == 127:
+		mark(&checked, evidence.Broken, run.failure)
+		return checked, nil
+	default:
+		mark(&checked, evidence.Red, run.failure)
+	}
+	if check.Command.Report != "" {
+		judgeReport(&checked, run, check.Command.MinTests, cmp.Or(check.Tests, checked.Tests))
+	}
+	return checked, l.judgeChanges(ctx, check, &checked)
+}
+
+// mark adds a cause. The first one decides the outcome.
+func mark(checked *worker.Checked, outcome evidence.Outcome, cause string) {
+	if checked.Run.Outcome == evidence.Green {
+		checked.Run.Outcome = outcome
+	}
+	checked.Run.Causes = append(checked.Run.Causes, cause)
+}
+
+// guard refuses the command, without running it, while something that it rests on differs from the baseline.
+func (l *Launcher) guard(ctx context.Context, check worker.Check, checked *worker.Checked) error {
+	changes, err := l.Repo.Changes(ctx, check.Baseline.Tree, check.Tree.Tree)
+	if err != nil {
+		return err
+	}
+	reader := func(t tree.ID) func(string) ([]byte, error) {
+		return func(name string) ([]byte, error) { return l.Repo.ReadFile(ctx, t, name) }
+	}
+	violations, err := protect.Guard{
+		Command: check.Command, Dir: l.Workspace.Dir, Sources: check.Sources,
+		Before: reader(check.Baseline.Tree), After: reader(check.Tree.Tree),
+	}.Violations(changes)
+	if len(violations) > 0 {
+		mark(checked, evidence.Refused, "protected files were changed: "+tree.Describe(violations))
+		checked.Output = fmt.Sprintf("Make them as they were in commit %s: 'git checkout %[1]s -- PATH' brings a file back, and one that was added must be deleted.", check.Baseline.Commit)
+	}
+	return err
+}
+
+func judgeReport(checked *worker.Checked, run execution, minTests int, baseline *report.Report) {
+	if run.tests == nil {
+		mark(checked, evidence.Refused, "it left no test report: "+run.unreported)
+		return
+	}
+	if failures := run.tests.Failures(); len(failures) > 0 {
+		mark(checked, evidence.Red, "tests failed: "+tree.List(failures))
+	}
+	if len(run.tests.Problems) > 0 {
+		mark(checked, evidence.Refused, "the report holds faults: "+tree.List(run.tests.Problems))
+	}
+	vanished, skipped := run.tests.Lost(baseline)
+	if len(vanished) > 0 {
+		mark(checked, evidence.Refused, "tests that ran before are gone: "+tree.List(vanished))
+	}
+	if len(skipped) > 0 {
+		mark(checked, evidence.Refused, "tests that ran before are now skipped: "+tree.List(skipped))
+	}
+	if passes := run.tests.Passes(); passes < minTests && checked.Run.Outcome == evidence.Green {
+		mark(checked, evidence.Refused, fmt.Sprintf("%d tests passed, and min_tests is %d", passes, minTests))
+	}
+}
+
+func (l *Launcher) judgeChanges(ctx context.Context, check worker.Check, checked *worker.Checked) (err error) {
+	worktree := l.site(check.Site).worktree
+	if check.Writes {
+		if checked.Run.Outcome == evidence.Green {
+			checked.Tree, _, err = worktree.Seal(ctx, check.Message)
+		}
+		if unsealable, ok := errors.AsType[*workspace.UnsealableError](err); ok {
+			mark(checked, evidence.Broken, "its changes cannot be committed: "+unsealable.Error())
+			return nil
+		}
+		return err
+	}
+	changes, err := worktree.Changes(ctx)
+	if tracked := tree.Tracked(changes); len(tracked) > 0 {
+		// Pass or fail, what ran was not the sealed tree.
+		checked.Run.Outcome = evidence.Refused
+		mark(checked, evidence.Refused, "it changed tracked files: "+tree.Describe(tracked))
+	}
+	return err
+}

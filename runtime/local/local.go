@@ -1,0 +1,165 @@
+// Package local runs a loop's workers and commands on this machine, each
+// confined to a worktree of its own.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/process"
+	"bclaw/runtime/tree"
+	"bclaw/runtime/worker"
+	"bclaw/runtime/workspace"
+)
+
+// Config says where a loop's children run.
+type Config struct {
+	Repo      *workspace.Repo
+	Workspace plan.Workspace
+	// Start is the tree that the loop began with.
+	Start tree.ID
+	// Dir is the loop's own folder on this device, and Logs its folder for children's output.
+	Dir, Logs string
+	// Home is the device's state folder, and Keys the folder of its keys.
+	Home, Keys string
+}
+
+// Launcher implements worker.Launcher.
+type Launcher struct {
+	Config
+	supervisor *process.Supervisor
+	env        []string
+	caches     func() []string
+
+	mu       sync.Mutex
+	sites    map[string]*site
+	removals sync.WaitGroup
+}
+
+// Open ends whatever an earlier driver of the loop left running. The caller must hold the loop's lock.
+func Open(config Config) (*Launcher, error) {
+	supervisor, err := process.NewSupervisor(filepath.Join(config.Dir, "processes"))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := supervisor.EndStrays(); err != nil {
+		return nil, err
+	}
+	env := environ()
+	return &Launcher{
+		Config: config, supervisor: supervisor, env: env, sites: map[string]*site{},
+		caches: sync.OnceValue(func() []string { return process.BuildCaches(env) }),
+	}, nil
+}
+
+// environ is the user's environment, less what belongs to an enclosing git hook or loop.
+func environ() []string {
+	return slices.DeleteFunc(workspace.Environ(os.Environ()), func(entry string) bool {
+		return strings.HasPrefix(entry, "BCLAW_") && !strings.HasPrefix(entry, "BCLAW_HOME=")
+	})
+}
+
+// Close removes every site, also those that a crash left. Whatever was worth keeping must be on a ref by now.
+func (l *Launcher) Close() error {
+	l.removals.Wait()
+	return workspace.RemoveAll(l.Dir)
+}
+
+// Salvage implements worker.Launcher.
+func (l *Launcher) Salvage(ctx context.Context, name string) (tree.Snapshot, error) {
+	var left tree.Snapshot
+	worktree, err := l.Repo.OpenWorktree(l.siteDir(name))
+	if err == nil {
+		left, _, err = worktree.Seal(ctx, "Keep what an interrupted turn left")
+	}
+	if _, unsealable := errors.AsType[*workspace.UnsealableError](err); unsealable || errors.Is(err, fs.ErrNotExist) {
+		return tree.Snapshot{}, nil
+	}
+	return left, err
+}
+
+// child is one run of a program at a site, with a private folder outside the tree.
+type child struct {
+	process.Spec
+	dir  string
+	mask *process.Masker
+}
+
+func (l *Launcher) newChild(s *site, program plan.Program, inherited []string) (*child, error) {
+	dir, err := os.MkdirTemp(l.Dir, "")
+	if err != nil {
+		return nil, err
+	}
+	tmp := filepath.Join(dir, "tmp")
+	c := &child{dir: dir, Spec: process.Spec{Argv: program.Argv, Dir: filepath.Join(s.worktree.Root, l.Workspace.Dir)}}
+	c.Env = withEnv(append(slices.Clip(inherited), "TMPDIR="+tmp), program.Env)
+	c.mask = process.NewMasker(withEnv(l.env, program.Env))
+	if program.Sandbox && process.CanConfine() {
+		c.Confine = &process.Confinement{
+			Writable:  slices.Concat([]string{s.worktree.Root, dir}, l.caches(), program.Writable),
+			Protected: []string{l.Repo.Top, l.Repo.CommonDir, l.Home},
+			Secret:    []string{l.Keys},
+		}
+	}
+	return c, os.Mkdir(tmp, 0o700)
+}
+
+func withEnv(env []string, more map[string]string) []string {
+	env = slices.Clip(env)
+	for _, name := range slices.Sorted(maps.Keys(more)) {
+		env = append(env, name+"="+more[name])
+	}
+	return env
+}
+
+func (c *child) setPlace(place worker.Place) {
+	c.Env = append(c.Env, "BCLAW_LOOP_ID="+place.Loop, "BCLAW_PHASE="+place.Phase, "BCLAW_ITERATION="+strconv.Itoa(place.Iteration))
+	if place.Item != nil {
+		c.Env = append(c.Env, "BCLAW_ITEM="+*place.Item)
+	}
+}
+
+// clean removes the private folder. What it misses goes with the loop's folder.
+func (c *child) clean() { _ = workspace.RemoveAll(c.dir) }
+
+// run returns in words how the child failed, or "". The error is ours, never the child's.
+func (l *Launcher) run(ctx context.Context, c *child) (exit process.Exit, failure string, err error) {
+	exit, err = l.supervisor.Run(ctx, c.Spec)
+	if start, ok := errors.AsType[*process.StartError](err); ok {
+		return process.Exit{Code: -1}, start.Error(), nil
+	}
+	if err != nil || exit.Success() {
+		return exit, "", err
+	}
+	return exit, exit.String(), nil
+}
+
+func (l *Launcher) newLog(c *child, name string) *process.Log {
+	return process.NewLog(filepath.Join(l.Logs, name), c.mask)
+}
+
+// openLeft opens a file that a child left below a folder. It follows no link
+// out of the folder, and opens nothing that could block, such as a pipe.
+func openLeft(dir, name string) (*os.File, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	if info, err := root.Stat(name); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a plain file", name)
+	}
+	return root.Open(name)
+}

@@ -1,0 +1,136 @@
+// Package project joins a repository, its store and this device: what every
+// front end needs in order to start, read or drive a loop.
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/authority"
+	"bclaw/runtime/brief"
+	"bclaw/runtime/driver"
+	"bclaw/runtime/engine"
+	"bclaw/runtime/local"
+	"bclaw/runtime/loops"
+	"bclaw/runtime/process"
+	"bclaw/runtime/store"
+	"bclaw/runtime/workspace"
+)
+
+// Project is a git repository with its loops.
+type Project struct {
+	Repo  *workspace.Repo
+	Store *loops.Store
+	// device is set by Claim.
+	device authority.Device
+}
+
+// Open finds the project that holds dir, and changes nothing.
+func Open(ctx context.Context, dir string) (*Project, error) {
+	repo, err := workspace.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	s, err := loops.Open(store.Disk(filepath.Join(repo.CommonDir, "bclaw")))
+	return &Project{Repo: repo, Store: s}, err
+}
+
+// Now is the time as records hold it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// Claim gets the right to write the store.
+func (p *Project) Claim() (err error) {
+	if err := process.Supported(); err != nil {
+		return err
+	}
+	if p.device, err = authority.ThisDevice(); err != nil {
+		return err
+	}
+	if _, inside := p.relative(p.device.Dir); inside {
+		return fmt.Errorf("bclaw keeps its key and worktrees in %s, which is inside the repository, where builds and git would find them: set BCLAW_HOME to a folder outside it", p.device.Dir)
+	}
+	key, err := p.device.Key()
+	if err != nil {
+		return err
+	}
+	return p.Store.Claim(key)
+}
+
+// relative gives an absolute path from the repository's top, if it is inside.
+func (p *Project) relative(name string) (string, bool) {
+	rel, err := filepath.Rel(p.Repo.Top, name)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// Start opens a new loop, having first found out whether it can run. Sources
+// are the absolute paths of the plan's files. leftOut says that the checkout has
+// uncommitted changes which the loop will not see.
+func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string) (l *loops.Loop, leftOut bool, err error) {
+	if err := process.Supported(); err != nil {
+		return nil, false, err
+	}
+	start, err := p.Repo.Start(ctx, frozen.Workspace.From, frozen.Workspace.DiffBase)
+	if err != nil {
+		return nil, false, err
+	}
+	if err := local.Preflight(ctx, frozen, p.Repo, start.Tree); err != nil {
+		return nil, false, err
+	}
+	if blocker, err := p.Repo.Branch(ctx, path.Clean(loops.BranchPrefix)); err != nil {
+		return nil, false, err
+	} else if blocker != "" {
+		return nil, false, errors.New("git cannot make branches below bclaw/ while a branch is named bclaw: rename it (git branch -m bclaw NAME)")
+	}
+	if err := p.Claim(); err != nil {
+		return nil, false, err
+	}
+	now := Now()
+	id := loops.NewID(now)
+	opening := engine.Opening{Loop: id, PlanDigest: frozen.Digest, Branch: loops.BranchPrefix + id, Start: start.Snapshot, DiffBase: start.DiffBase}
+	for _, source := range sources {
+		if rel, inside := p.relative(source); inside {
+			opening.Sources = append(opening.Sources, rel)
+		}
+	}
+	slices.Sort(opening.Sources)
+	l, err = p.Store.Create(frozen, opening, now)
+	return l, start.LeftOut, err
+}
+
+// Resume takes an unfinished loop for driving.
+func (p *Project) Resume(id string) (*loops.Loop, error) {
+	if err := p.Claim(); err != nil {
+		return nil, err
+	}
+	return p.Store.Acquire(id)
+}
+
+// Drive runs a loop that was started or resumed until it closes or pauses.
+func (p *Project) Drive(ctx context.Context, l *loops.Loop, observe func(engine.Event)) error {
+	if l.Status.Closed() {
+		return nil
+	}
+	launcher, err := local.Open(local.Config{
+		Repo: p.Repo, Workspace: l.Plan.Workspace, Start: l.Start.Tree,
+		Dir:  filepath.Join(p.device.Dir, "work", p.Store.Home.Instance+"-"+l.Loop),
+		Logs: l.LogDir(), Home: p.device.Dir, Keys: p.device.KeysDir(),
+	})
+	if err != nil {
+		return err
+	}
+	err = driver.Drive(ctx, driver.Config{
+		Loop: l, Repo: p.Repo, Launcher: launcher, Memory: brief.NewMemory(os.DirFS(p.Repo.Top), l.Plan.Memory), Now: Now, Observe: observe,
+	})
+	if err != nil {
+		// The worktrees stay, for a resume to keep what is in them.
+		return fmt.Errorf("%w\nThe loop lost nothing: once that is mended, 'bclaw resume %s' goes on", err, l.Loop)
+	}
+	return launcher.Close()
+}

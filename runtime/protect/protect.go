@@ -1,0 +1,84 @@
+// Package protect finds the changes that make a command's result worthless:
+// those to its tests, to what runs them, and to the plan that asks for them.
+package protect
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/tree"
+)
+
+// Guard holds what one command depends on.
+type Guard struct {
+	Command plan.Command
+	// Dir is where the command starts, and Sources are the plan's files. Both are from the repository's top.
+	Dir     string
+	Sources []string
+	// Before and After read a file of the baseline and of the tree in question.
+	Before, After func(name string) ([]byte, error)
+}
+
+// Violations returns those of the changes since the baseline that touch something protected.
+func (g Guard) Violations(changes []tree.Change) ([]tree.Change, error) {
+	var needs dependencies
+	needs.addCommand(g.Command.Argv, g.Dir)
+	var violations []tree.Change
+	for _, change := range changes {
+		added, touches := change.Kind == tree.Added, false
+		switch {
+		case slices.Contains(g.Sources, change.Path), slices.Contains(needs.runnerFiles, change.Path):
+			touches = true
+		case slices.Contains(needs.programs, change.Path) && !added:
+			touches = true
+		case Matches(g.Command.Protect, change.Path):
+			// With a report, a new test cannot hide an old one: that would be seen to vanish.
+			touches = !added || g.Command.Report == ""
+		}
+		if !touches && slices.Contains(needs.manifests, change.Path) {
+			var err error
+			if touches, err = g.scriptsDiffer(change.Path); err != nil {
+				return nil, err
+			}
+		}
+		if touches {
+			violations = append(violations, change)
+		}
+	}
+	return violations, nil
+}
+
+// Matches reports whether a path matches one of the globs. A plain folder's name stands for all that is in it.
+func Matches(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return doublestar.MatchUnvalidated(glob, name) || strings.HasPrefix(name, path.Clean(glob)+"/")
+	})
+}
+
+// scriptsDiffer compares the scripts of a package.json, and nothing else in it.
+func (g Guard) scriptsDiffer(name string) (bool, error) {
+	var scripts [2][]byte
+	for i, read := range []func(string) ([]byte, error){g.Before, g.After} {
+		data, err := read(name)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return false, err
+		}
+		var manifest struct {
+			Scripts map[string]jsontext.Value `json:"scripts"`
+		}
+		// What we cannot read as the package manager would is compared byte for byte.
+		if scripts[i] = data; json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &manifest) == nil {
+			scripts[i] = plan.Canonical(manifest)
+		}
+	}
+	return !bytes.Equal(scripts[0], scripts[1]), nil
+}
