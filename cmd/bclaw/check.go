@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bclaw/cmd/bclaw/diagnostics"
+	"bclaw/cmd/bclaw/terminal"
 	"bclaw/compiler"
 	"bclaw/lang"
 )
@@ -65,18 +66,12 @@ in and below the current folder that git does not ignore.`,
 }
 
 func checkSummary(files int, faults lang.Diagnostics) string {
-	count := func(n int, noun string) string {
-		if n != 1 {
-			noun += "s"
-		}
-		return fmt.Sprint(n, " ", noun)
-	}
 	switch errors := len(faults.Errors()); {
 	case files == 0:
 		return "No plan files here: name one, or see bclaw check --help."
 	case len(faults) == 0:
-		return "Checked " + count(files, "file") + ": no faults."
+		return "Checked " + terminal.Count(files, "file") + ": no faults."
 	default:
-		return "Checked " + count(files, "file") + ": " + count(errors, "error") + ", " + count(len(faults)-errors, "warning") + "."
+		return "Checked " + terminal.Count(files, "file") + ": " + terminal.Count(errors, "error") + ", " + terminal.Count(len(faults)-errors, "warning") + "."
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"bclaw/cmd/bclaw/terminal"
 )
 
 // Exit statuses. One that a signal causes is 128 plus its number.
@@ -32,7 +34,11 @@ func execute() exitStatus {
 	root := newRootCommand()
 	// Cobra returns its own errors before this hook runs, and those are all about usage.
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	dir := root.PersistentFlags().StringP("directory", "C", ".", "run as if started in this folder")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		started = true
+		return os.Chdir(*dir)
+	}
 
 	cmd, err := root.ExecuteC()
 	if err == nil {
@@ -41,7 +47,7 @@ func execute() exitStatus {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return status
 	}
-	fmt.Fprintln(os.Stderr, "bclaw:", err)
+	fmt.Fprint(os.Stderr, terminal.Lines("bclaw: "+err.Error(), ""))
 	if _, ok := errors.AsType[usageError](err); ok || !started {
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"bclaw/cmd/bclaw/terminal"
+)
+
+func init() { commands = append(commands, newAuditCommand) }
+
+func newAuditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "audit [ID]",
+		Short:   "Check every cell, seal and link of a loop's record",
+		Long:    "Audit checks a loop's whole record, and exits 1, naming the place, if any of it is wrong.\nIt needs no key, so it works on a copy of the repository too.",
+		GroupID: groupLoops,
+		Args:    cobra.MaximumNArgs(1),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		p, l, err := readLoop(cmd.Context(), args)
+		if err != nil {
+			return err
+		}
+		audited, err := l.Audit()
+		if err != nil {
+			return err
+		}
+		out := cmd.OutOrStdout()
+		fmt.Fprintf(out, "Loop %s is sound: %s, %s and %s, sealed by the device %s.\n", l.Loop,
+			terminal.Count(audited.Events, "event"), terminal.Count(audited.Cells, "cell"), terminal.Count(audited.Envelopes, "envelope"), p.Store.Home.Device)
+		tip, err := p.Repo.Branch(cmd.Context(), l.Branch)
+		if err == nil && tip != l.Tree.Commit {
+			fmt.Fprintf(out, "Its evidence is for commit %s, and the branch %s is not there now.\n", l.Tree.Commit, l.Branch)
+		}
+		return err
+	}
+	return cmd
+}

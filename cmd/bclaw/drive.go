@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"bclaw/cmd/bclaw/terminal"
+	"bclaw/runtime/engine"
+	"bclaw/runtime/loops"
+	"bclaw/runtime/process"
+	"bclaw/runtime/project"
+)
+
+// session drives one loop for a person or a program. It is what run, resume and demo share.
+type session struct {
+	cmd  *cobra.Command
+	json bool
+	say  terminal.Commands
+}
+
+func (s *session) register(cmd *cobra.Command) {
+	s.cmd, s.say = cmd, terminal.Here
+	cmd.Flags().BoolVar(&s.json, "json", false, "print the outcome as one JSON object")
+}
+
+// interruption is the signal that ended a context.
+type interruption struct{ syscall.Signal }
+
+func (i interruption) Error() string { return "bclaw got the signal: " + i.String() }
+
+// interruptible returns a context that a signal ends, so that children are ended and the loop is paused.
+func interruptible(parent context.Context) context.Context {
+	ctx, cancel := context.WithCancelCause(parent)
+	signals := make(chan os.Signal, 1)
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		// Whoever started us under nohup meant it.
+		if sig != syscall.SIGHUP || !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	// A reader of our progress that goes away must not take the loop with it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() { cancel(interruption{(<-signals).(syscall.Signal)}) }()
+	return ctx
+}
+
+// drive runs a loop that was started or resumed, lets go of it, and reports how it stands.
+func (s *session) drive(ctx context.Context, p *project.Project, l *loops.Loop) error {
+	if !process.CanConfine() {
+		fmt.Fprintln(s.cmd.ErrOrStderr(), "note: this system has no Landlock, so agents and commands can write wherever you can.")
+	}
+	for {
+		narrator := terminal.NewNarrator(s.cmd.ErrOrStderr(), l)
+		if l.Fresh() {
+			narrator.Tell(l.Events[0])
+		}
+		if err := errors.Join(p.Drive(ctx, l, narrator.Tell), l.Close()); err != nil {
+			return err
+		}
+		if l.Question == nil || l.Status.Closed() || s.json || !atTerminal() {
+			return s.report(ctx, p, l)
+		}
+		if decided, err := s.askInPlace(ctx, p, l); err != nil || !decided {
+			return errors.Join(err, s.report(ctx, p, l))
+		}
+		var err error
+		if l, err = p.Resume(l.Loop); err != nil {
+			return err
+		}
+	}
+}
+
+// report says how a loop stands, and returns the exit status for that.
+func (s *session) report(ctx context.Context, p *project.Project, l *loops.Loop) error {
+	outcome := l.Summary().Outcome
+	human := s.cmd.OutOrStdout()
+	if s.json {
+		if err := writeJSON(human, outcome); err != nil {
+			return err
+		}
+		human = s.cmd.ErrOrStderr()
+	}
+	terminal.Ending(human, l, diffStat(context.WithoutCancel(ctx), p, l), s.say)
+
+	switch outcome.Status {
+	case engine.Completed:
+		return nil
+	case engine.Blocked:
+		return exitBlocked
+	case engine.Cancelled:
+		return exitCancelled
+	default:
+		return orSignal(ctx, exitPaused)
+	}
+}
+
+// orSignal returns the exit status of the signal that ended ctx, or else err.
+func orSignal(ctx context.Context, err error) error {
+	if i, ok := errors.AsType[interruption](context.Cause(ctx)); ok {
+		return exitStatus(128 + int(i.Signal))
+	}
+	return err
+}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"bclaw/cmd/bclaw/terminal"
+	"bclaw/runtime/loops"
+	"bclaw/runtime/project"
+)
+
+func init() { commands = append(commands, newListCommand) }
+
+func newListCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List this repository's loops, newest first", GroupID: groupLoops, Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd, "print a JSON array")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		p, err := project.Open(cmd.Context(), ".")
+		if err != nil {
+			return err
+		}
+		summaries, damage := p.Store.List()
+		switch {
+		case *asJSON:
+			err = writeJSON(cmd.OutOrStdout(), summaries)
+		case len(summaries) > 0:
+			err = terminal.List(cmd.OutOrStdout(), summaries)
+		case damage == nil:
+			fmt.Fprintln(cmd.ErrOrStderr(), loops.ErrNoLoops)
+		}
+		return errors.Join(err, damage)
+	}
+	return cmd
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"bclaw/runtime/loops"
+	"bclaw/runtime/project"
+)
+
+// findLoop opens the project in the current folder, and finds the loop that
+// args name, or the latest if they are empty.
+func findLoop(ctx context.Context, args []string) (p *project.Project, id string, err error) {
+	if p, err = project.Open(ctx, "."); err != nil {
+		return nil, "", err
+	}
+	if len(args) == 0 {
+		id, err = p.Store.Latest()
+	} else {
+		id, err = p.Store.Resolve(args[0])
+	}
+	return p, id, err
+}
+
+func readLoop(ctx context.Context, args []string) (*project.Project, *loops.Loop, error) {
+	p, id, err := findLoop(ctx, args)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := p.Store.Read(id)
+	return p, l, err
+}
+
+// diffStat describes what the loop changed. It is only for show, so it is empty if git cannot tell.
+func diffStat(ctx context.Context, p *project.Project, l *loops.Loop) string {
+	if l.Tree.Tree == l.Start.Tree {
+		return ""
+	}
+	stat, _ := p.Repo.DiffStat(ctx, l.Start.Commit, l.Tree.Commit)
+	return stat
+}
+
+func jsonFlag(cmd *cobra.Command, usage string) *bool { return cmd.Flags().Bool("json", false, usage) }
+
+func writeJSON[T any](out io.Writer, v T) error {
+	return json.MarshalEncode(jsontext.NewEncoder(out, jsontext.AllowInvalidUTF8(true)), v, json.Deterministic(true))
+}

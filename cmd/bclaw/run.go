@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"bclaw/runtime/project"
+)
+
+func init() { commands = append(commands, newRunCommand) }
+
+func newRunCommand() *cobra.Command {
+	var (
+		flags planFlags
+		s     session
+	)
+	cmd := &cobra.Command{
+		Use:   "run FILE",
+		Short: "Open a new loop from a plan, and drive it",
+		Long: `Run checks a plan, opens a loop in the repository of the current folder and drives it.
+The work arrives on the branch bclaw/ID; your checkout is never touched.
+
+Exit status: 0 completed, 1 invalid plan or failure, 2 wrong usage, 3 blocked,
+4 paused, 5 cancelled, 128+n paused by signal n.`,
+		Example: "  bclaw run plan.hcl\n  bclaw run plan.hcl --goal 'TestParse fails on CRLF input' --json",
+		GroupID: groupLoops,
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(_ *cobra.Command, args []string) error { return s.run(&flags, args[0]) },
+	}
+	flags.register(cmd)
+	s.register(cmd)
+	return cmd
+}
+
+func (s *session) run(flags *planFlags, path string) error {
+	compiled, err := flags.compile(s.cmd, path)
+	if err != nil {
+		return err
+	}
+	ctx := interruptible(s.cmd.Context())
+	p, err := project.Open(ctx, ".")
+	if err != nil {
+		return orSignal(ctx, err)
+	}
+	l, leftOut, err := p.Start(ctx, compiled.Plan, compiled.Sources)
+	if err != nil {
+		return orSignal(ctx, err)
+	}
+	if leftOut {
+		fmt.Fprintln(s.cmd.ErrOrStderr(), `note: your uncommitted changes are left out; workspace { from = "working-tree" } takes them in.`)
+	}
+	return s.drive(ctx, p, l)
+}

@@ -1,0 +1,96 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"bclaw/runtime/engine"
+	"bclaw/runtime/evidence"
+	"bclaw/runtime/loops"
+)
+
+// Commands says how to type the two programs so that they reach the loop's repository.
+type Commands struct{ Bclaw, Git string }
+
+// Here is for a person whose shell is in the repository.
+var Here = Commands{"bclaw", "git"}
+
+// Ending says why a loop stands where it does, what it changed, and what to type next.
+func Ending(out io.Writer, l *loops.Loop, diffStat string, say Commands) {
+	summary := l.Summary()
+	fmt.Fprintf(out, "\nLoop %s is %s, after %s.\n", l.Loop, Status(summary.Ending), Count(summary.Turns, "turn"))
+	if l.Question != nil {
+		Question(out, l)
+	} else {
+		fmt.Fprint(out, Lines(summary.Detail, "  "))
+	}
+	if diffStat != "" {
+		what := "Its work so far, which has not passed its gates, is"
+		if l.Status == engine.Completed {
+			what = "Its work is"
+		}
+		fmt.Fprintf(out, "\n%s on the branch %s:\n%s", what, l.Branch, Lines(diffStat, " "))
+	}
+	fmt.Fprintln(out, "\nNext:")
+	steps, widest := nextSteps(l, summary.Ending, say), 0
+	for _, step := range steps {
+		widest = max(widest, Columns(step.command))
+	}
+	for _, step := range steps {
+		fmt.Fprintf(out, "  %s%*s  # %s\n", Printable(step.command), widest-Columns(step.command), "", step.purpose)
+	}
+}
+
+// Question writes the question that waits, and the artifact that goes with it.
+func Question(out io.Writer, l *loops.Loop) {
+	if shown := l.Ledger.Find(l.Question.Shown); shown != nil {
+		body, err := l.ReadBody(shown.Body)
+		if err != nil {
+			body = err.Error()
+		}
+		fmt.Fprintf(out, "\n  The latest artifact is %s, a %s:\n%s\n", shown.ID, Printable(shown.Type), Lines(body, "  | "))
+	}
+	fmt.Fprint(out, Lines(l.Question.Text, "  ? "))
+}
+
+type nextStep struct{ command, purpose string }
+
+func nextSteps(l *loops.Loop, ending engine.Ending, say Commands) (steps []nextStep) {
+	bclaw := func(verb, rest, purpose string) {
+		steps = append(steps, nextStep{strings.TrimSpace(fmt.Sprintf("%s %s %s %s", say.Bclaw, verb, l.Loop, rest)), purpose})
+	}
+	changed := l.Tree.Tree != l.Start.Tree
+	if changed {
+		steps = append(steps, nextStep{fmt.Sprintf("%s diff %.12s %s", say.Git, l.Start.Commit, l.Branch), "read the change"})
+	}
+	switch decided, _ := l.Decision(); {
+	case ending.Status == engine.Completed && changed:
+		steps = append(steps, nextStep{fmt.Sprintf("%s merge %s", say.Git, l.Branch), "take it"})
+	case ending.Status.Closed():
+		if item := mostTelling(l); item != nil {
+			bclaw("show", "--artifact "+item.ID, "read its last "+Printable(item.Type))
+		}
+	case ending.Status == engine.Running:
+	case l.Question != nil && decided == nil:
+		if l.Question.Slot == "" {
+			bclaw("approve", "", "say yes")
+			bclaw("reject", "--note WHY", "say no")
+		}
+		bclaw("answer", "TEXT", "reply in words")
+		bclaw("resume", "", "then go on")
+	default:
+		bclaw("resume", "", "go on")
+	}
+	bclaw("show", "", "see its gates and evidence")
+	bclaw("log", "", "see all that happened")
+	return steps
+}
+
+// mostTelling returns a loop's product, or else the latest evidence of what went wrong.
+func mostTelling(l *loops.Loop) *evidence.Item {
+	if items := l.Ledger.Items; l.Status != engine.Completed && len(items) > 0 {
+		return items[len(items)-1]
+	}
+	return l.Latest
+}

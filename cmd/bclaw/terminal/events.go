@@ -1,0 +1,165 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"bclaw/runtime/engine"
+	"bclaw/runtime/evidence"
+	"bclaw/runtime/loops"
+)
+
+// Narrator tells a loop's events, a line or so for each that a person would want to know of.
+type Narrator struct {
+	Out  io.Writer
+	Loop *loops.Loop
+	// Times puts the date and time on each line.
+	Times bool
+	// margin lines the text up after the steps' names.
+	margin int
+}
+
+// NewNarrator returns a narrator without times.
+func NewNarrator(out io.Writer, l *loops.Loop) Narrator {
+	widest := len("loop")
+	for step := range l.Plan.Protocol.Walk() {
+		widest = max(widest, Columns(step.Name))
+	}
+	return Narrator{Out: out, Loop: l, margin: min(widest, 24) + 2}
+}
+
+// Tell writes one event.
+func (n Narrator) Tell(e engine.Event) {
+	for _, gate := range e.Gates {
+		n.gate(e, gate)
+	}
+	switch step := n.Loop.StepNamed(cmp.Or(e.Phase, e.Step)); e.Kind {
+	case engine.Opened:
+		n.line(e, "loop", "%s: protocol %s, on the branch %s", e.Opening.Loop, n.Loop.Plan.Protocol.Name, e.Opening.Branch)
+	case engine.Resumed:
+		n.line(e, "loop", "%s: resumed", n.Loop.Loop)
+	case engine.WasPaused, engine.Closed:
+		n.line(e, "loop", "%s", Status(*e.Ending))
+	case engine.IterationStarted:
+		if step.Each != nil {
+			n.line(e, e.Step, "item %d of %d: %s", e.Iteration, len(step.Each.Items), Brief(step.Each.Items[e.Iteration-1], 100))
+		} else {
+			n.line(e, e.Step, "iteration %d of at most %d", e.Iteration, step.Cycle.MaxIterations)
+		}
+	case engine.MaxIterationsReached:
+		n.line(e, e.Step, "that was the last iteration")
+	case engine.CycleStalled:
+		n.line(e, e.Step, "stalled: the last %s made no new tree", Count(step.Cycle.StallAfter, "iteration"))
+	case engine.TurnDispatched:
+		n.line(e, e.Phase, "%s starts%s", e.Turn.Slot, again(e.Turn))
+	case engine.TurnCompleted:
+		n.turn(e)
+	case engine.GenerationChanged, engine.TurnStranded, engine.TurnCancelled, engine.TurnWithdrawn:
+		n.line(e, e.Phase, "%s gave no result: %s", e.Turn.Slot, Brief(e.Ended.Failure.Detail, 300))
+		if kept := e.Ended.Failure.Kept; kept != "" {
+			n.line(e, "", "its changes are kept at %s", kept)
+		}
+	case engine.CommandFinished:
+		for _, run := range e.Runs {
+			n.line(e, e.Phase, "%s: %s", run.Command, run.Outcome)
+			for _, cause := range run.Causes {
+				n.line(e, "", "%s", Brief(cause, 300))
+			}
+		}
+	case engine.ArtifactEmitted:
+		n.line(e, e.Phase, "recorded %s", cmp.Or(products(e.Evidence), "nothing"))
+	case engine.QuestionAsked:
+		n.line(e, e.Phase, "%s asks: %s", cmp.Or(e.Question.Slot, "the plan"), Brief(e.Question.Text, 300))
+	case engine.DecisionRecorded:
+		n.line(e, e.Phase, "a person %s", e.Evidence[0].Outcome)
+	default:
+	}
+}
+
+func again(turn *engine.Turn) string {
+	switch {
+	case turn.Epoch > 0:
+		return fmt.Sprintf(" again (epoch %d)", turn.Epoch)
+	case turn.Ask > 1:
+		return " a new turn"
+	}
+	return ""
+}
+
+func (n Narrator) turn(e engine.Event) {
+	did := "is done"
+	if made := products(e.Evidence); made != "" {
+		did = "returns " + made
+	}
+	if phase := n.Loop.StepNamed(e.Phase).Phase; e.Tree != nil {
+		did += fmt.Sprintf("; its changes are commit %.12s", e.Tree.Commit)
+	} else if phase.Writes {
+		did += ", and changed nothing"
+	}
+	if e.Ended.Question != "" {
+		did = "needs an answer"
+	}
+	n.line(e, e.Phase, "%s %s", e.Turn.Slot, did)
+	if summary, _ := n.Loop.ReadBody(e.Ended.Summary); summary != "" {
+		n.line(e, "", "it says: %s", Brief(summary, 160))
+	}
+	if e.Ended.Dropped != "" {
+		n.line(e, "", "this phase only reads, so its changes were dropped: %s", e.Ended.Dropped)
+	}
+}
+
+// products sums up what an event added to the evidence.
+func products(items []*evidence.Item) string {
+	var parts []string
+	for i, item := range items {
+		switch {
+		case item.Outcome == evidence.Signal:
+			parts = append(parts, "the signal")
+		case item.Outcome != "":
+			parts = append(parts, fmt.Sprintf("the %s %s (%s)", item.Type, item.Outcome, item.ID))
+		case i < 5:
+			parts = append(parts, fmt.Sprintf("%s (%s)", item.Type, item.ID))
+		case i == 5:
+			parts = append(parts, "and more")
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// gate tells of the decisions that turned the loop. An exit that is shut in mid-iteration turns nothing.
+func (n Narrator) gate(e engine.Event, d evidence.Decision) {
+	ends := e.Step == d.Step && e.Kind != engine.StepCompleted
+	switch {
+	case d.Gate == evidence.ExitWhen && d.Passed:
+		n.line(e, d.Step, "done: %s", d.Condition)
+	case d.Gate == evidence.ExitWhen && ends:
+		n.line(e, d.Step, "not done: %s", strings.Join(d.Unmet, "; "))
+	case d.Gate == evidence.PhaseGate && !d.Passed:
+		n.line(e, d.Step, "the gate is shut: %s", strings.Join(d.Unmet, "; "))
+	case d.Gate == evidence.When && !d.Passed:
+		n.line(e, d.Step, "skipped: %s", strings.Join(d.Unmet, "; "))
+	case d.Gate == evidence.StopWhen && d.Passed:
+		n.line(e, cmp.Or(d.Step, "loop"), "stops early: %s", d.Condition)
+	}
+	if d.Shadow != nil && d.Shadow.Passed != d.Passed {
+		n.line(e, cmp.Or(d.Step, "loop"), "the shadow policy %s would have decided %s otherwise", d.Shadow.Policy, d.Gate)
+	}
+}
+
+func (n Narrator) line(e engine.Event, label, format string, args ...any) {
+	if n.Times {
+		fmt.Fprint(n.Out, e.At.Local().Format("2006-01-02 15:04:05  "))
+	}
+	label = Printable(label)
+	fmt.Fprintf(n.Out, "%s%*s%s\n", label, max(1, n.margin-Columns(label)), "", Printable(fmt.Sprintf(format, args...)))
+}
+
+// Status writes a status with its reason.
+func Status(ending engine.Ending) string {
+	if ending.Reason == "" {
+		return string(ending.Status)
+	}
+	return fmt.Sprintf("%s (%s)", ending.Status, ending.Reason)
+}
