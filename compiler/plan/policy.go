@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // Policy says which evidence may open which gate. Grants holds those of the
 // policies it extends as well.
 type Policy struct {
@@ -102,9 +104,10 @@ const (
 // all the bindings that it carries. A grant that matches none gives its right to no one.
 func Issued() []Grant {
 	common := []SubjectField{SubjectLoop, SubjectArtifact, SubjectPhase, SubjectIteration, SubjectTree}
-	command := append(common[:len(common):len(common)], SubjectCommandDigest, SubjectWorkspace)
-	turn := append(common[:len(common):len(common)], SubjectSlot, SubjectTurn, SubjectAssignment, SubjectClaim,
-		SubjectRun, SubjectEpoch, SubjectNonce, SubjectContract, SubjectWorkspace)
+	command := slices.Concat(common, []SubjectField{SubjectCommandDigest, SubjectWorkspace})
+	turn := slices.Concat(common, []SubjectField{
+		SubjectSlot, SubjectTurn, SubjectAssignment, SubjectClaim, SubjectRun, SubjectEpoch, SubjectNonce, SubjectContract, SubjectWorkspace,
+	})
 	return []Grant{
 		{RightClaim, ChannelCompleteTurn, ProducerSlot, AttestClaim, IssuerArtifactCommit, turn},
 		{RightArtifact, ChannelCompleteTurn, ProducerSlot, AttestObservation, IssuerArtifactCommit, turn},

@@ -204,8 +204,8 @@ func (s *State) innermost() *frame {
 }
 
 func (s *State) nearestEach() *frame {
-	for i := len(s.frames) - 1; i >= 0; i-- {
-		if s.frames[i].Each != nil {
+	for i, f := range slices.Backward(s.frames) {
+		if f.Each != nil {
 			return &s.frames[i]
 		}
 	}

@@ -74,13 +74,14 @@ func (l *Launcher) prepare(ctx context.Context, name string, at tree.Snapshot, o
 	s.setUpAt = ""
 	err = l.setUp(ctx, s, name, owner)
 	broken, failed := errors.AsType[*worker.SetupError](err)
-	if failed {
+	switch {
+	case failed:
 		if ours, diffErr := l.inputsDiffer(ctx, l.Start, at.Tree); diffErr != nil || !ours {
 			return nil, errors.Join(diffErr, err)
 		}
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else {
+	default:
 		s.setUpAt = at.Tree
 	}
 	return broken, s.worktree.Settle(ctx)
