@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -93,25 +92,4 @@ func setup(env *testscript.Env) error {
 	// The race detector otherwise sleeps for a second at every exit.
 	env.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")
 	return os.Mkdir(home, 0o755)
-}
-
-var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
-	"exits": exits,
-}
-
-// exits STATUS PROGRAM ARGS... runs a program and requires that exit status.
-func exits(ts *testscript.TestScript, negated bool, args []string) {
-	if negated || len(args) < 2 {
-		ts.Fatalf("usage: exits STATUS PROGRAM [ARG...]")
-	}
-	got := 0
-	err := ts.Exec(args[1], args[2:]...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		got = exit.ExitCode()
-	} else {
-		ts.Check(err)
-	}
-	if strconv.Itoa(got) != args[0] {
-		ts.Fatalf("exit status %d, want %s", got, args[0])
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"bclaw/compiler/plan"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/evidence"
 	"bclaw/runtime/loops"
@@ -49,9 +50,9 @@ func (n Narrator) Tell(e engine.Event) {
 			n.line(e, e.Step, "iteration %d of at most %d", e.Iteration, step.Cycle.MaxIterations)
 		}
 	case engine.MaxIterationsReached:
-		n.line(e, e.Step, "that was the last iteration")
+		n.line(e, e.Step, "that was the last iteration%s", goesOn(step.Cycle))
 	case engine.CycleStalled:
-		n.line(e, e.Step, "stalled: the last %s made no new tree", Count(step.Cycle.StallAfter, "iteration"))
+		n.line(e, e.Step, "stalled: the last %s made no new tree%s", Count(step.Cycle.StallAfter, "iteration"), goesOn(step.Cycle))
 	case engine.TurnDispatched:
 		n.line(e, e.Phase, "%s starts%s", e.Turn.Slot, again(e.Turn))
 	case engine.TurnCompleted:
@@ -78,6 +79,13 @@ func (n Narrator) Tell(e engine.Event) {
 	}
 }
 
+func goesOn(exhausted *plan.Cycle) string {
+	if exhausted.OnExhausted == plan.ExhaustedContinue {
+		return "; the loop goes on"
+	}
+	return ""
+}
+
 func again(turn *engine.Turn) string {
 	switch {
 	case turn.Epoch > 0:
@@ -89,11 +97,13 @@ func again(turn *engine.Turn) string {
 }
 
 func (n Narrator) turn(e engine.Event) {
-	did := "is done"
+	did, phase := "is done", n.Loop.StepNamed(e.Phase).Phase
 	if made := products(e.Evidence); made != "" {
 		did = "returns " + made
+	} else if phase.Produces != "" {
+		did = "returns no new " + phase.Produces
 	}
-	if phase := n.Loop.StepNamed(e.Phase).Phase; e.Tree != nil {
+	if e.Tree != nil {
 		did += fmt.Sprintf("; its changes are commit %.12s", e.Tree.Commit)
 	} else if phase.Writes {
 		did += ", and changed nothing"
