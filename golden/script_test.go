@@ -2,6 +2,7 @@
 package golden
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -81,6 +83,8 @@ func TestScript(t *testing.T) {
 	}
 }
 
+var goCache = sync.OnceValues(exec.Command("go", "env", "GOCACHE").Output)
+
 // setup gives a script the binary, and a home of its own beside its work folder.
 func setup(env *testscript.Env) error {
 	home := env.WorkDir + ".home"
@@ -89,6 +93,17 @@ func setup(env *testscript.Env) error {
 	env.Setenv("HOME", home)
 	env.Setenv("BCLAW_HOME", filepath.Join(home, "bclaw"))
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	formats, err := filepath.Abs("formats")
+	if err != nil {
+		return err
+	}
+	env.Setenv("FORMATS", formats)
+	// A script that builds Go sets GOCACHE to this, or it would compile the standard library again.
+	cache, err := goCache()
+	if err != nil {
+		return err
+	}
+	env.Setenv("OUTER_GOCACHE", string(bytes.TrimSpace(cache)))
 	// The race detector otherwise sleeps for a second at every exit.
 	env.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")
 	return os.Mkdir(home, 0o755)

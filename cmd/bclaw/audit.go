@@ -32,7 +32,7 @@ func newAuditCommand() *cobra.Command {
 			terminal.Count(audited.Events, "event"), terminal.Count(audited.Cells, "cell"), terminal.Count(audited.Envelopes, "envelope"), p.Store.Home.Device)
 		tip, err := p.Repo.Branch(cmd.Context(), l.Branch)
 		if err == nil && tip != l.Tree.Commit {
-			fmt.Fprintf(out, "Its evidence is for commit %s, and the branch %s is not there now.\n", l.Tree.Commit, l.Branch)
+			fmt.Fprintf(out, "Its evidence is for commit %s, but the branch %s has since been moved or deleted.\n", l.Tree.Commit, l.Branch)
 		}
 		return err
 	}

@@ -37,7 +37,10 @@ func execute() exitStatus {
 	dir := root.PersistentFlags().StringP("directory", "C", ".", "run as if started in this folder")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error {
 		started = true
-		return os.Chdir(*dir)
+		if err := os.Chdir(*dir); err != nil {
+			return usageError{fmt.Errorf("cannot change to the folder %q that -C names: %w", *dir, errors.Unwrap(err))}
+		}
+		return nil
 	}
 
 	cmd, err := root.ExecuteC()
@@ -49,6 +52,9 @@ func execute() exitStatus {
 	}
 	fmt.Fprint(os.Stderr, terminal.Lines("bclaw: "+err.Error(), ""))
 	if _, ok := errors.AsType[usageError](err); ok || !started {
+		if cmd.Runnable() {
+			fmt.Fprintf(os.Stderr, "Usage: %s\n", cmd.UseLine())
+		}
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
 	}

@@ -45,7 +45,9 @@ func newShowCommand() *cobra.Command {
 		if err := terminal.Show(out, l); err != nil {
 			return err
 		}
-		terminal.Ending(out, l, diffStat(cmd.Context(), p, l), terminal.Here)
+		say := terminal.Here
+		say.Shown = true
+		terminal.Ending(out, l, diffStat(cmd.Context(), p, l), say)
 		return nil
 	}
 	return cmd

@@ -35,7 +35,7 @@ func Preflight(ctx context.Context, p *plan.Plan, repo *workspace.Repo, start tr
 			return fmt.Errorf("%s %q runs %s, which is not in the starting tree: commit it, or give its full path", what, name, file)
 		}
 		if _, err := process.LookPath(file, repo.Top, withEnv(environ(), program.Env)); err != nil {
-			return fmt.Errorf("%s %q: %w. Install it, or correct the plan's argv", what, name, err)
+			return fmt.Errorf("%s %q: %w", what, name, err)
 		}
 		return nil
 	}

@@ -11,10 +11,14 @@ import (
 )
 
 // Commands says how to type the two programs so that they reach the loop's repository.
-type Commands struct{ Bclaw, Git string }
+type Commands struct {
+	Bclaw, Git string
+	// Shown is set when the person has just typed show, and so needs no advice to.
+	Shown bool
+}
 
 // Here is for a person whose shell is in the repository.
-var Here = Commands{"bclaw", "git"}
+var Here = Commands{Bclaw: "bclaw", Git: "git"}
 
 // Ending says why a loop stands where it does, what it changed, and what to type next.
 func Ending(out io.Writer, l *loops.Loop, diffStat string, say Commands) {
@@ -49,7 +53,7 @@ func Question(out io.Writer, l *loops.Loop) {
 		if err != nil {
 			body = err.Error()
 		}
-		fmt.Fprintf(out, "\n  The latest artifact is %s, a %s:\n%s\n", shown.ID, Printable(shown.Type), Lines(body, "  | "))
+		fmt.Fprintf(out, "\n  The latest artifact is %s (%s):\n%s\n", shown.ID, Printable(shown.Type), Lines(body, "  | "))
 	}
 	fmt.Fprint(out, Lines(l.Question.Text, "  ? "))
 }
@@ -60,6 +64,11 @@ func nextSteps(l *loops.Loop, ending engine.Ending, say Commands) (steps []nextS
 	bclaw := func(verb, rest, purpose string) {
 		steps = append(steps, nextStep{strings.TrimSpace(fmt.Sprintf("%s %s %s %s", say.Bclaw, verb, l.Loop, rest)), purpose})
 	}
+	readLast := func() {
+		if item := mostTelling(l); item != nil {
+			bclaw("show", "--artifact "+item.ID, "read its last "+Printable(item.Type))
+		}
+	}
 	changed := l.Tree.Tree != l.Start.Tree
 	if changed {
 		steps = append(steps, nextStep{fmt.Sprintf("%s diff %.12s %s", say.Git, l.Start.Commit, l.Branch), "read the change"})
@@ -68,9 +77,7 @@ func nextSteps(l *loops.Loop, ending engine.Ending, say Commands) (steps []nextS
 	case ending.Status == engine.Completed && changed:
 		steps = append(steps, nextStep{fmt.Sprintf("%s merge %s", say.Git, l.Branch), "take it"})
 	case ending.Status.Closed():
-		if item := mostTelling(l); item != nil {
-			bclaw("show", "--artifact "+item.ID, "read its last "+Printable(item.Type))
-		}
+		readLast()
 	case ending.Status == engine.Running:
 	case l.Question != nil && decided == nil:
 		if l.Question.Slot == "" {
@@ -80,9 +87,14 @@ func nextSteps(l *loops.Loop, ending engine.Ending, say Commands) (steps []nextS
 		bclaw("answer", "TEXT", "reply in words")
 		bclaw("resume", "", "then go on")
 	default:
+		if ending.Reason == engine.GateShut {
+			readLast()
+		}
 		bclaw("resume", "", "go on")
 	}
-	bclaw("show", "", "see its gates and evidence")
+	if !say.Shown {
+		bclaw("show", "", "see its gates and evidence")
+	}
 	bclaw("log", "", "see all that happened")
 	return steps
 }

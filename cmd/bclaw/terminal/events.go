@@ -58,24 +58,46 @@ func (n Narrator) Tell(e engine.Event) {
 	case engine.TurnCompleted:
 		n.turn(e)
 	case engine.GenerationChanged, engine.TurnStranded, engine.TurnCancelled, engine.TurnWithdrawn:
-		n.line(e, e.Phase, "%s gave no result: %s", e.Turn.Slot, Brief(e.Ended.Failure.Detail, 300))
+		cause, output, _ := strings.Cut(e.Ended.Failure.Detail, "\n")
+		n.line(e, e.Phase, "%s gave no result: %s", e.Turn.Slot, Brief(cause, 300))
+		if output != "" {
+			n.line(e, "", "%s", Brief(output, 300))
+		}
 		if kept := e.Ended.Failure.Kept; kept != "" {
 			n.line(e, "", "its changes are kept at %s", kept)
 		}
 	case engine.CommandFinished:
-		for _, run := range e.Runs {
-			n.line(e, e.Phase, "%s: %s", run.Command, run.Outcome)
-			for _, cause := range run.Causes {
-				n.line(e, "", "%s", Brief(cause, 300))
-			}
-		}
+		n.commands(e, step.Phase.Writes)
 	case engine.ArtifactEmitted:
 		n.line(e, e.Phase, "recorded %s", cmp.Or(products(e.Evidence), "nothing"))
 	case engine.QuestionAsked:
 		n.line(e, e.Phase, "%s asks: %s", cmp.Or(e.Question.Slot, "the plan"), Brief(e.Question.Text, 300))
 	case engine.DecisionRecorded:
 		n.line(e, e.Phase, "a person %s", e.Evidence[0].Outcome)
+		if note, _ := n.Loop.ReadBody(e.Evidence[0].Body); note != "" {
+			n.line(e, "", "they say: %s", Brief(note, 160))
+		}
 	default:
+	}
+}
+
+// commands keeps the words green and red for evidence, which a command that writes never gives.
+func (n Narrator) commands(e engine.Event, writes bool) {
+	for _, run := range e.Runs {
+		switch {
+		case !writes:
+			n.line(e, e.Phase, "%s: %s", run.Command, run.Outcome)
+		case run.Outcome == evidence.Green:
+			n.line(e, e.Phase, "%s is done", run.Command)
+		default:
+			n.line(e, e.Phase, "%s failed", run.Command)
+		}
+		for _, cause := range run.Causes {
+			n.line(e, "", "%s", Brief(cause, 300))
+		}
+	}
+	if e.Tree != nil {
+		n.line(e, "", "the changes are commit %.12s", e.Tree.Commit)
 	}
 }
 
