@@ -34,12 +34,22 @@ const (
 	SecretInPlan        Code = "secret-in-plan"
 )
 
+// The errors that take a run to show.
+const (
+	UnverifiedSuccess      Code = "unverified-success"
+	StaleEvidence          Code = "stale-evidence"
+	SelfApproval           Code = "self-approval"
+	UnsatisfiableCondition Code = "unsatisfiable-condition"
+	UnreachablePhase       Code = "unreachable-phase"
+)
+
 // The warnings.
 const (
-	UnguardedCommand  Code = "unguarded-command"
-	UnreadResult      Code = "unread-result"
-	OverlappingScope  Code = "overlapping-scope"
-	UnusedDeclaration Code = "unused-declaration"
+	UnguardedCommand   Code = "unguarded-command"
+	UnreadResult       Code = "unread-result"
+	OverlappingScope   Code = "overlapping-scope"
+	UnusedDeclaration  Code = "unused-declaration"
+	InsufficientBudget Code = "insufficient-budget"
 )
 
 // Severity says whether a fault stops a plan from running.
@@ -54,7 +64,7 @@ const (
 // Severity is the same for every fault of a kind.
 func (c Code) Severity() Severity {
 	switch c {
-	case UnguardedCommand, UnreadResult, OverlappingScope, UnusedDeclaration:
+	case UnguardedCommand, UnreadResult, OverlappingScope, UnusedDeclaration, InsufficientBudget:
 		return Warning
 	default:
 		return Error
