@@ -73,13 +73,17 @@ func (c Cell[T]) ReadSealedBy(sealer func(*T) seal.Verifier) (*T, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	// The version is read by itself, as a later format may differ in all the rest.
+	var format struct {
+		Version int `json:"format_version"`
+	}
+	if json.Unmarshal(data, &format) == nil && format.Version > Version {
+		return nil, fmt.Errorf("%s has format version %d and this bclaw reads up to %d: upgrade bclaw", c.Dir.Path(c.Name), format.Version, Version)
+	}
 	var file cellFile
 	value := new(T)
 	if json.Unmarshal(data, &file) != nil || file.Version < 1 {
 		return nil, c.Damaged("it is not a cell")
-	}
-	if file.Version > Version {
-		return nil, fmt.Errorf("%s has format version %d and this bclaw reads up to %d: upgrade bclaw", c.Dir.Path(c.Name), file.Version, Version)
 	}
 	if json.Unmarshal(file.Body, value) != nil || !sealer(value).Verify(seal.Cell, c.digest(file.Body), file.Seal) {
 		return nil, c.Damaged("its seal does not match its content")

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,14 +15,14 @@ import (
 )
 
 // Journal is an append-only file of JSON Lines. A line is the caller's object
-// with "seq" in front and "hash" behind:
+// with "seq" and "batch" in front and "hash" behind:
 //
-//	{"seq":7,…,"hash":"HEX"}
-//	{"seq":8,…,"hash":"HEX","seal":"BASE64"}
+//	{"seq":7,"batch":7,…,"hash":"HEX"}
+//	{"seq":8,"batch":7,…,"hash":"HEX","seal":"BASE64"}
 //
-// A hash covers the previous hash and its own line up to that member. The last
-// line of each batch carries a seal on its hash, which commits the batch: all
-// of a batch counts, or none of it.
+// A hash covers the previous line's hash and seal, and its own line up to that
+// member. A batch is named after its first line. Its last line carries a seal
+// on its hash, which commits the batch: all of a batch counts, or none of it.
 type Journal struct {
 	dir  Dir
 	name string
@@ -30,10 +31,13 @@ type Journal struct {
 	Lines [][]byte
 
 	count int
-	head  plan.Digest
+	// head is what the next hash starts from.
+	head  string
 	size  int64
 	seals []sealedLine
 	file  File
+	// failed is the error of a write, after which there may be no other.
+	failed error
 }
 
 type sealedLine struct {
@@ -57,30 +61,33 @@ func ReadJournal(dir Dir, name string, keys Keys) (*Journal, error) {
 		return nil, err
 	}
 	// The chain starts from the journal's place, so that one cannot stand in for another.
-	j := &Journal{dir: dir, name: name, keys: keys, head: plan.Sum([]byte(dir.Join(name)))}
+	j := &Journal{dir: dir, name: name, keys: keys, head: plan.Sum([]byte(dir.Join(name))).Hex()}
 	head, offset := j.head, 0
 	for line := range bytes.Lines(data) {
-		var signature seal.Signature
-		var intact bool
-		if head, signature, intact = follow(head, line); !intact {
-			if !torn(data[offset:], line) {
-				return nil, j.Damaged(len(j.Lines)+1, "it does not match its hash")
+		hash, signature, intact := follow(head, line)
+		if !intact {
+			if !torn(data[offset:], line, j.count+1) {
+				// An altered seal shows only in the line after it.
+				return nil, cmp.Or(j.checkLastSeal(), j.Damaged(len(j.Lines)+1, "it does not match its hash"))
 			}
 			break
 		}
 		j.Lines = append(j.Lines, line)
-		offset += len(line)
+		head, offset = hash.Hex()+string(signature), offset+len(line)
 		if signature != "" {
 			j.count, j.head, j.size = len(j.Lines), head, int64(offset)
-			j.seals = append(j.seals, sealedLine{j.count, head, signature})
+			j.seals = append(j.seals, sealedLine{j.count, hash, signature})
 		}
 	}
 	j.Lines = j.Lines[:j.count]
-	return j, j.checkSeals(j.seals[max(0, len(j.seals)-1):])
+	if err := j.checkLastSeal(); err != nil {
+		return nil, err
+	}
+	return j, nil
 }
 
 // follow checks that line is the next link after head.
-func follow(head plan.Digest, line []byte) (next plan.Digest, signature seal.Signature, intact bool) {
+func follow(head string, line []byte) (next plan.Digest, signature seal.Signature, intact bool) {
 	body, whole := bytes.CutSuffix(line, []byte(lineEnd))
 	at := bytes.LastIndex(body, []byte(hashMember))
 	if !whole || at < 0 {
@@ -91,23 +98,31 @@ func follow(head plan.Digest, line []byte) (next plan.Digest, signature seal.Sig
 	return next, seal.Signature(sealed), next.Hex() == string(hash)
 }
 
-func link(head plan.Digest, content []byte) plan.Digest {
-	return plan.Sum(slices.Concat([]byte(head.Hex()), content))
+func link(head string, content []byte) plan.Digest {
+	return plan.Sum(slices.Concat([]byte(head), content))
 }
 
-// torn reports whether rest, which starts with a bad line, can be the remains
-// of one unsynced write: cut short, or with pages that never arrived and read as zeros.
-func torn(rest, line []byte) bool {
+// torn reports whether rest, which starts with a bad line, can be the remains of
+// the unsynced write of that batch: cut short, or with pages that never arrived and read as zeros.
+func torn(rest, line []byte, batch int) bool {
+	// No batch is begun until the one before it is synced.
+	for _, start := range regexp.MustCompile(`\{"seq":\d+,"batch":(\d+),`).FindAllSubmatch(rest, -1) {
+		if string(start[1]) != strconv.Itoa(batch) {
+			return false
+		}
+	}
 	if !bytes.HasSuffix(line, []byte("\n")) {
 		return true
 	}
 	// A batch that ends before the file does was synced, so its zeros are damage.
-	end := regexp.MustCompile(sealMember + `[^"]+"}\n`).FindIndex(rest)
+	end := regexp.MustCompile(sealMember + `[\w+/=]+"}\n`).FindIndex(rest)
 	return bytes.IndexByte(line, 0) >= 0 && (end == nil || end[1] == len(rest))
 }
 
 // CheckSeals checks every seal, not just the last.
 func (j *Journal) CheckSeals() error { return j.checkSeals(j.seals) }
+
+func (j *Journal) checkLastSeal() error { return j.checkSeals(j.seals[max(0, len(j.seals)-1):]) }
 
 func (j *Journal) checkSeals(seals []sealedLine) error {
 	for _, s := range seals {
@@ -142,24 +157,30 @@ func (j *Journal) Open() error {
 }
 
 // Append commits JSON objects, each with at least one member, as one batch.
-// After an error nobody knows what the disk holds, and the journal must be read again.
+// After an error nobody knows what the disk holds, so every later call fails too.
 func (j *Journal) Append(objects ...[]byte) error {
-	if len(objects) == 0 {
-		return nil
+	if len(objects) == 0 || j.failed != nil {
+		return j.failed
 	}
 	var batch []byte
+	first := j.count + 1
 	for i, object := range objects {
 		j.count++
 		start := len(batch)
-		batch = fmt.Appendf(batch, `{"seq":%d,%s`, j.count, object[1:len(object)-1])
-		j.head = link(j.head, batch[start:])
-		batch = append(batch, hashMember+j.head.Hex()...)
+		batch = fmt.Appendf(batch, `{"seq":%d,"batch":%d,%s`, j.count, first, object[1:len(object)-1])
+		hash := link(j.head, batch[start:])
+		j.head = hash.Hex()
+		batch = append(batch, hashMember+j.head...)
 		if i == len(objects)-1 {
-			batch = append(batch, sealMember+j.keys.Sign(seal.Journal, j.head)...)
+			signature := string(j.keys.Sign(seal.Journal, hash))
+			j.head += signature
+			batch = append(batch, sealMember+signature...)
 		}
 		batch = append(batch, lineEnd...)
 	}
-	return writeDurably(j.file, batch)
+	j.size += int64(len(batch))
+	j.failed = writeDurably(j.file, batch)
+	return j.failed
 }
 
 // Close ends writing.

@@ -72,8 +72,8 @@ func (d Disk) Holder(name string) *LockedError {
 
 func holderOf(file *os.File) *LockedError {
 	query := unix.Flock_t{Type: unix.F_WRLCK}
-	if unix.FcntlFlock(file.Fd(), unix.F_GETLK, &query) != nil || query.Type == unix.F_UNLCK {
-		return nil
+	if unix.FcntlFlock(file.Fd(), unix.F_GETLK, &query) == nil && query.Type != unix.F_UNLCK {
+		return &LockedError{PID: int(query.Pid)}
 	}
-	return &LockedError{PID: int(query.Pid)}
+	return nil
 }
