@@ -29,6 +29,9 @@ func (e *Evaluator) admit(item *Item, policy *plan.Policy, now time.Time) Reason
 		return FutureTime
 	case policy.MaxAge > 0 && now.Sub(envelope.ObservedAt) > time.Duration(policy.MaxAge):
 		return Expired
+	// The sealed window is that of the policy in force, so it does not bind a shadow.
+	case policy == &e.plan.Policy && !envelope.ValidUntil.IsZero() && now.After(envelope.ValidUntil):
+		return Expired
 	}
 	return ""
 }

@@ -184,9 +184,12 @@ func (t *trial) approval(test plan.Test) string {
 		return "no one has decided"
 	}
 	return t.judgeLatest("the decision", item, position, Approved, test.Is.Right(), func() Reason {
+		if item.Envelope.Subject.Shown == "" {
+			return ""
+		}
 		shown := t.Ledger.Find(item.Envelope.Subject.Shown)
 		if shown == nil {
-			return ""
+			return SubjectMismatch
 		}
 		for _, later := range t.Ledger.from(topic{plan.ArtifactProduced, shown.Type, ""}, position+1) {
 			if other := t.Ledger.Items[later]; other.Deliverable() && other.Body.Digest != shown.Body.Digest {
