@@ -3,20 +3,24 @@ package worker
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // trailingObject returns the JSON object that ends a message, bare or in a code
-// fence, or nil. It matches braces from the end, so what comes before is never
-// parsed, and an object that is merely quoted along the way is never taken.
-func trailingObject(message []byte) []byte {
+// fence, or nil; and the text before it. It matches braces from the end, so that
+// text is never parsed, and an object that is merely quoted in it is never taken.
+func trailingObject(message []byte) (before, object []byte) {
 	text := bytes.TrimSpace(bytes.TrimRight(bytes.TrimSpace(message), "`~"))
 	if !bytes.HasSuffix(text, []byte("}")) {
-		return nil
+		return nil, nil
 	}
 	depth, quoted := 0, false
-	for i := len(text) - 1; i >= 0; i-- {
-		switch c := text[i]; {
+	for i, c := range slices.Backward(text) {
+		switch {
 		case c == '"':
 			if backslashes := i - len(bytes.TrimRight(text[:i], `\`)); backslashes%2 == 0 {
 				quoted = !quoted
@@ -28,15 +32,27 @@ func trailingObject(message []byte) []byte {
 			if depth--; depth > 0 {
 				continue
 			}
-			before := bytes.TrimSpace(text[:i])
-			if insideJSON().Match(before[max(0, len(before)-64):]) {
-				return nil
+			before = bytes.TrimSpace(text[:i])
+			if insideJSON().Match(before[max(0, len(before)-lookBack):]) {
+				return nil, nil
 			}
-			return text[i:]
+			return before, text[i:]
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-// insideJSON matches what precedes an object that is only the last part of a larger one, cut off.
-var insideJSON = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`("\s*:|\[|["}\]]\s*,)$`) })
+const lookBack = 1024
+
+// insideJSON matches what precedes an object that is only the last part of a larger
+// one, cut off: a member's name, or a list's start or item. A quoted word in prose is neither.
+var insideJSON = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([{,]\s*"([^"\\]|\\.)*"\s*:|\[|(["}\]]|[\[,]\s*([-+.\deE]+|true|false|null))\s*,)$`)
+})
+
+// decoded returns text without its byte order mark, and in UTF-8 if the mark is that of UTF-16.
+func decoded(text []byte) []byte {
+	// These decoders replace what they cannot read, and never fail.
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	return bytes.TrimSpace(text)
+}

@@ -55,44 +55,52 @@ type members map[string]jsontext.Value
 // message. It is lenient about the wrapping and strict about the content.
 func (c *Contract) Read(file, final []byte) Answer {
 	var a Answer
-	result, err := c.find(file, final)
+	file, final = decoded(file), decoded(final)
+	// When no result is needed, what a program happens to print last is not held against it.
+	unasked := len(file) == 0 && c.Produces == ""
+	result, err := find(file, final)
+	if unasked && (err != nil || !hasKnownStatus(result)) {
+		return a
+	}
 	if err == nil {
-		err = c.decode(result, &a)
+		err = c.decode(result, unasked, &a)
 	}
 	if err != nil {
 		a.Failure = &attempt.Failure{Cause: attempt.CauseInvalid, Detail: "the result is invalid: " + err.Error()}
 	}
-	if a.Failure != nil {
-		// What cannot be read may have held artifacts.
-		var artifacts []jsontext.Value
-		unreadable := result == nil && (len(file) > 0 || bytes.Contains(final, []byte(`"artifacts"`)))
-		a.Failure.Offered = unreadable || field(result, "artifacts", "", &artifacts) != nil || len(artifacts) > 0
+	if a.Failure == nil {
+		return a
 	}
-	return a
+	// What cannot be read may have held artifacts.
+	var artifacts []jsontext.Value
+	unreadable := result == nil && (len(file) > 0 || bytes.Contains(final, []byte(`"artifacts"`)))
+	a.Failure.Offered = unreadable || field(result, "artifacts", "", &artifacts) != nil || len(artifacts) > 0
+	return Answer{Failure: a.Failure, Usage: a.Usage}
 }
 
-func (c *Contract) find(file, final []byte) (members, error) {
-	inFile := len(bytes.TrimSpace(file)) > 0
+func find(file, final []byte) (members, error) {
 	text, where := final, "the file BCLAW_RESULT is empty and the final message"
-	if inFile {
+	if len(file) > 0 {
 		text, where = file, "the file BCLAW_RESULT"
 	}
+	before, object := trailingObject(text)
+	switch {
+	case object == nil:
+		return nil, fmt.Errorf("%s does not end with a whole JSON object", where)
+	case len(file) > 0 && bytes.Contains(before, []byte("{")):
+		// A message may talk of other objects. The file has no other use, so two in it are two answers.
+		return nil, fmt.Errorf("%s must hold one JSON object, and no more", where)
+	}
 	var result members
-	err := fmt.Errorf("%s does not end with a whole JSON object", where)
-	if object := trailingObject(text); object != nil {
-		if err = json.Unmarshal(object, &result, jsontext.AllowInvalidUTF8(true)); err != nil {
-			result = nil
-		}
-	}
-	if inFile || c.Produces != "" {
-		return result, err
-	}
-	// This phase needs no result, so what a program happens to print last is not held against it.
-	var said status
-	if field(result, "status", "", &said) != nil || !slices.Contains([]status{"", completed, failed, blocked}, said) {
-		return nil, nil
+	if err := json.Unmarshal(object, &result, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return nil, err
 	}
 	return result, nil
+}
+
+func hasKnownStatus(result members) bool {
+	var said status
+	return field(result, "status", "", &said) == nil && slices.Contains([]status{"", completed, failed, blocked}, said)
 }
 
 // field decodes a member, which may be absent or null.
@@ -103,15 +111,17 @@ func field[T any](result members, name, want string, into *T) error {
 	return nil
 }
 
-func (c *Contract) decode(result members, a *Answer) error {
-	var said status
+func (c *Contract) decode(result members, unasked bool, a *Answer) error {
 	err := cmp.Or(
 		decodeUsage(result, &a.Usage),
-		c.checkFence(result),
-		field(result, "status", "a string", &said),
 		field(result, "summary", "a string", &a.Summary),
 		field(result, "signal", "true or false", &a.Signal),
 	)
+	if unasked {
+		err = nil
+	}
+	var said status
+	err = cmp.Or(c.checkFence(result), field(result, "status", "a string", &said), err)
 	if err == nil && c.Produces == plan.TypeVerdict {
 		err = field(result, "verdict", "a string", &a.Verdict)
 	}
@@ -139,7 +149,7 @@ func (c *Contract) decode(result members, a *Answer) error {
 }
 
 func decodeUsage(result members, into *attempt.Usage) error {
-	const want = "an object whose input_tokens, output_tokens and cost_usd are numbers, none below zero"
+	const want = "an object whose input_tokens and output_tokens are whole numbers and whose cost_usd is a number, none below zero"
 	var usage attempt.Usage
 	if err := field(result, "usage", want, &usage); err != nil {
 		return err
@@ -156,14 +166,17 @@ func sane[T int64 | float64](figure *T) bool { return figure == nil || *figure >
 
 // checkFence compares the parts of the fence that the worker gave with those of its generation.
 func (c *Contract) checkFence(result members) error {
-	var given members
+	var given, own members
 	if err := field(result, "fence", "an object", &given); err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		fence := c.Fence
-		if json.Unmarshal(plan.Canonical(members{name: given[name]}), &fence) != nil || fence != c.Fence {
-			return fmt.Errorf("fence.%.40s is not that of this generation", name)
+	if err := json.Unmarshal(plan.Canonical(c.Fence), &own); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(own)) {
+		part, ok := given[name]
+		if ok && (part.Canonicalize() != nil || !bytes.Equal(part, own[name])) {
+			return fmt.Errorf("fence.%s is not that of this generation", name)
 		}
 	}
 	return nil
@@ -189,15 +202,21 @@ func (c *Contract) decodeProduct(result members, a *Answer) error {
 	if len(a.Artifacts) > MaxArtifacts {
 		return fmt.Errorf("it has %d artifacts, and the limit is %d", len(a.Artifacts), MaxArtifacts)
 	}
+	citable := map[string]bool{}
+	for _, input := range c.Inputs {
+		if input.Type == c.Addresses {
+			citable[input.ID] = true
+		}
+	}
 	for i := range a.Artifacts {
-		if err := c.checkArtifact(&a.Artifacts[i]); err != nil {
+		if err := c.checkArtifact(&a.Artifacts[i], citable); err != nil {
 			return fmt.Errorf("artifact %d %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-func (c *Contract) checkArtifact(artifact *Artifact) error {
+func (c *Contract) checkArtifact(artifact *Artifact, citable map[string]bool) error {
 	artifact.Type = cmp.Or(artifact.Type, c.Produces)
 	switch {
 	case strings.TrimSpace(artifact.Body) == "":
@@ -208,15 +227,12 @@ func (c *Contract) checkArtifact(artifact *Artifact) error {
 		artifact.Addresses = nil
 		return nil
 	}
-	citable := map[string]bool{}
-	for _, input := range c.Inputs {
-		if input.Type == c.Addresses {
-			citable[input.ID] = true
-		}
-	}
 	if len(artifact.Addresses) == 0 && len(citable) > 0 {
 		return fmt.Errorf(`must list in "addresses" the id of each %s that it answers`, c.Addresses)
 	}
+	// The list goes into the journal, so repeats must not make it longer than the loop's own ids.
+	slices.Sort(artifact.Addresses)
+	artifact.Addresses = slices.Compact(artifact.Addresses)
 	for _, id := range artifact.Addresses {
 		if !citable[id] {
 			return fmt.Errorf("addresses %.40q, which is not the id of a %s", id, c.Addresses)
