@@ -43,7 +43,7 @@ const (
 
 // Render returns the brief's text, and by path in dir the whole of each section that it cut.
 func (b Brief) Render(dir string) (text string, whole map[string]string) {
-	sections := slices.Clone(b.Sections)
+	sections := fold(b.Sections)
 	room := Limit - len(opening)
 	for i := range sections {
 		s := &sections[i]
@@ -69,6 +69,21 @@ func (b Brief) Render(dir string) (text string, whole map[string]string) {
 		fmt.Fprintf(&out, "\n# %s\n\n%s\n", s.Title, body)
 	}
 	return out.String(), whole
+}
+
+// fold returns a copy of at most maxSections, making one of those that are too many.
+// The last few stay as they are, since they say how to answer.
+func fold(sections []Section) []Section {
+	const last = 3
+	if len(sections) <= maxSections {
+		return slices.Clone(sections)
+	}
+	from, to := maxSections-last-1, len(sections)-last
+	var rest strings.Builder
+	for _, s := range sections[from:to] {
+		fmt.Fprintf(&rest, "## %s\n%s\n\n", s.Title, s.Text)
+	}
+	return slices.Concat(sections[:from], []Section{{Title: "More from earlier turns", Text: rest.String(), Data: true}}, sections[to:])
 }
 
 // fairShare returns the largest size to which cutting every longer section makes them all fit.

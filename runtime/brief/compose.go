@@ -50,14 +50,13 @@ func Compose(sources Sources) (Brief, error) {
 	c.decisions()
 	c.artifacts()
 	c.summaries()
-	c.foldOverflow()
 
-	query := c.Plan.Goal + " " + item
-	for _, s := range c.sections[firstFinding:] {
-		query += " " + head(s.Text, 1000)
+	query := []string{c.Plan.Goal, item}
+	for _, s := range c.sections[firstFinding:min(len(c.sections), maxSections)] {
+		query = append(query, head(s.Text, 1000))
 	}
 	c.show("The change so far", c.Diff)
-	notes, err := c.Memory.Recall(c.phase.Work.Context, query)
+	notes, err := c.Memory.Recall(c.phase.Work.Context, strings.Join(query, " "))
 	c.add(Section{Title: "Project memory, most relevant first; cite a note by the id in brackets", Text: notes, Ranked: true})
 	c.tell("How to answer", c.answerFormat())
 	return Brief{c.sections}, cmp.Or(c.err, err)
@@ -77,20 +76,6 @@ func (c *composer) read(body evidence.Body) string {
 	c.err = cmp.Or(c.err, err)
 	c.shown[body.Digest] = true
 	return text
-}
-
-// foldOverflow makes one section of those past the limit, leaving room for the three that end a brief.
-func (c *composer) foldOverflow() {
-	const keep = maxSections - 4
-	if len(c.sections) <= keep+1 {
-		return
-	}
-	var rest strings.Builder
-	for _, s := range c.sections[keep:] {
-		fmt.Fprintf(&rest, "## %s\n%s\n\n", s.Title, s.Text)
-	}
-	c.sections = c.sections[:keep]
-	c.show("More from earlier turns", rest.String())
 }
 
 // setbacks says why the slot is being asked again.

@@ -2,6 +2,7 @@ package brief
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -27,9 +28,15 @@ type Memory struct {
 
 // note is a file of memory, or one headed part of it.
 type note struct {
-	id, text string
-	terms    map[string]int
-	length   int
+	file, id, text string
+	// terms is sorted, so that a score is always added up in the same order.
+	terms  []term
+	length int
+}
+
+type term struct {
+	word  string
+	count int
 }
 
 // NewMemory reads categories, given by their globs, from a repository's files.
@@ -43,15 +50,15 @@ func (m *Memory) Recall(categories []string, query string) (string, error) {
 		categories = slices.Sorted(maps.Keys(m.globs))
 	}
 	var notes []note
-	seen := map[string]bool{}
+	seen := map[[2]string]bool{}
 	for _, category := range categories {
 		found, err := m.category(category)
 		if err != nil {
 			return "", fmt.Errorf("reading the memory %q: %w", category, err)
 		}
 		for _, n := range found {
-			if !seen[n.id] {
-				seen[n.id], notes = true, append(notes, n)
+			if key := [2]string{n.file, n.id}; !seen[key] {
+				seen[key], notes = true, append(notes, n)
 			}
 		}
 	}
@@ -74,6 +81,9 @@ func (m *Memory) category(name string) ([]note, error) {
 		}
 		for _, file := range files {
 			data, err := fs.ReadFile(m.files, file)
+			if errors.Is(err, fs.ErrNotExist) {
+				continue // a link to nothing, such as an editor's lock
+			}
 			if err == nil {
 				data, _, err = transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
 			}
@@ -90,10 +100,10 @@ func (m *Memory) category(name string) ([]note, error) {
 // split makes a note of each part of a file that starts with a heading of the first two levels.
 func split(file, text string) []note {
 	var parts []string
-	start, end, fenced, hasBody := 0, 0, false, false
+	start, end, fence, hasBody := 0, 0, "", false
 	for line := range strings.Lines(text) {
-		fenced = fenced != strings.HasPrefix(line, "```")
-		heading := !fenced && (strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "## "))
+		fence = fenceAfter(fence, line)
+		heading := fence == "" && (strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "## "))
 		if heading && hasBody {
 			parts, start, hasBody = append(parts, text[start:end]), end, false
 		}
@@ -102,15 +112,18 @@ func split(file, text string) []note {
 	}
 	parts = append(parts, text[start:])
 
-	name := strings.TrimSuffix(strings.TrimPrefix(file, plan.MemoryDir+"/"), path.Ext(file))
+	name := strings.TrimSuffix(strings.TrimPrefix(file, plan.MemoryDir+"/"), ".md")
 	var notes []note
 	for i, text := range parts {
-		n := note{id: name, text: strings.TrimSpace(text), terms: map[string]int{}}
+		n := note{file: file, id: name, text: strings.TrimSpace(text)}
 		if len(parts) > 1 {
 			n.id = fmt.Sprintf("%s#%d", name, i+1)
 		}
-		for _, term := range terms(path.Base(name) + " " + text) {
-			n.terms[term]++
+		for _, word := range slices.Sorted(slices.Values(words(path.Base(name) + " " + text))) {
+			if n.length == 0 || n.terms[len(n.terms)-1].word != word {
+				n.terms = append(n.terms, term{word: word})
+			}
+			n.terms[len(n.terms)-1].count++
 			n.length++
 		}
 		if n.text != "" {
@@ -120,8 +133,22 @@ func split(file, text string) []note {
 	return notes
 }
 
-// terms splits text into lower-case words. In scripts that are written without spaces, each character is one.
-func terms(text string) []string {
+// fenceAfter returns the marks of the code fence that is open after a line, or "".
+func fenceAfter(open, line string) string {
+	line = strings.TrimSpace(line)
+	rest := strings.TrimLeft(line, "`~")
+	marks := line[:len(line)-len(rest)]
+	switch {
+	case open == "" && len(marks) >= 3 && !strings.Contains(rest, "`"):
+		return marks
+	case rest == "" && strings.HasPrefix(marks, open):
+		return ""
+	}
+	return open
+}
+
+// words splits text into lower-case words. In scripts that are written without spaces, each character is one.
+func words(text string) []string {
 	var spaced strings.Builder
 	previous := ' '
 	for _, r := range text {
@@ -140,31 +167,44 @@ func terms(text string) []string {
 	return strings.Fields(spaced.String())
 }
 
-// rank orders notes by Okapi BM25, with its customary constants. Ties keep their order.
+// rank orders notes by their scores. Ties keep their order.
 func rank(notes []note, query string) []note {
-	const k1, b = 1.2, 0.75
-	if len(notes) < 2 {
-		return notes
+	scores, order := score(notes, query), make([]int, len(notes))
+	for i := range order {
+		order[i] = i
 	}
-	asked := slices.Compact(slices.Sorted(slices.Values(terms(query))))
-	total := 0
+	slices.SortFunc(order, func(x, y int) int { return cmp.Or(cmp.Compare(scores[y], scores[x]), x-y) })
+	ranked := make([]note, len(notes))
+	for place, i := range order {
+		ranked[place] = notes[i]
+	}
+	return ranked
+}
+
+// score gives each note its Okapi BM25, with the customary constants.
+func score(notes []note, query string) []float64 {
+	const k1, b = 1.2, 0.75
+	// holders counts the notes that have each word of the query.
+	holders, total := map[string]float64{}, 0
+	for _, word := range words(query) {
+		holders[word] = 0
+	}
 	for _, n := range notes {
 		total += n.length
-	}
-	average, scores := float64(total)/float64(len(notes)), map[string]float64{}
-	for _, term := range asked {
-		var holders []*note
-		for i := range notes {
-			if notes[i].terms[term] > 0 {
-				holders = append(holders, &notes[i])
+		for _, t := range n.terms {
+			if _, asked := holders[t.word]; asked {
+				holders[t.word]++
 			}
 		}
-		rarity := math.Log(1 + (float64(len(notes)-len(holders))+0.5)/(float64(len(holders))+0.5))
-		for _, n := range holders {
-			count := float64(n.terms[term])
-			scores[n.id] += rarity * count * (k1 + 1) / (count + k1*(1-b+b*float64(n.length)/average))
+	}
+	all, scores := float64(len(notes)), make([]float64, len(notes))
+	for i, n := range notes {
+		for _, t := range n.terms {
+			if held, asked := holders[t.word]; asked {
+				rarity, count := math.Log(1+(all-held+0.5)/(held+0.5)), float64(t.count)
+				scores[i] += rarity * count * (k1 + 1) / (count + k1*(1-b+b*float64(n.length)*all/float64(total)))
+			}
 		}
 	}
-	slices.SortStableFunc(notes, func(x, y note) int { return cmp.Compare(scores[y.id], scores[x.id]) })
-	return notes
+	return scores
 }

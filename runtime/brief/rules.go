@@ -10,16 +10,17 @@ import (
 )
 
 func (c *composer) task() string {
-	where := fmt.Sprintf("You are %s, in the phase %q", c.slot.ID, c.Current().Name)
+	var where strings.Builder
+	fmt.Fprintf(&where, "You are %s, in the phase %q", c.slot.ID, c.Current().Name)
 	for _, round := range c.Rounds() {
 		if cycle := round.Step.Cycle; cycle != nil {
-			where += fmt.Sprintf(", iteration %d of at most %d in %q", round.Iteration, cycle.MaxIterations, round.Step.Name)
+			fmt.Fprintf(&where, ", iteration %d of at most %d in %q", round.Iteration, cycle.MaxIterations, round.Step.Name)
 		}
 	}
 	if lanes := len(c.Visit.Seats); lanes > 1 {
-		where += fmt.Sprintf(". %d agents take this turn at once, each in a worktree of its own", lanes)
+		fmt.Fprintf(&where, ". %d agents take this turn at once, each in a worktree of its own", lanes)
 	}
-	parts := []string{where + ".", strings.TrimSpace(c.phase.Work.Prompt), strings.TrimSpace(c.slot.Prompt)}
+	parts := []string{where.String() + ".", strings.TrimSpace(c.phase.Work.Prompt), strings.TrimSpace(c.slot.Prompt)}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 
