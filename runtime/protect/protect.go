@@ -36,15 +36,15 @@ func (g Guard) Violations(changes []tree.Change) ([]tree.Change, error) {
 	for _, change := range changes {
 		added, touches := change.Kind == tree.Added, false
 		switch {
-		case slices.Contains(g.Sources, change.Path), slices.Contains(needs.runnerFiles, change.Path):
+		case slices.Contains(g.Sources, change.Path), needs.isRunnerFile(change.Path):
 			touches = true
-		case slices.Contains(needs.programs, change.Path) && !added:
+		case needs.leadsToProgram(change.Path) && !added:
 			touches = true
 		case Matches(g.Command.Protect, change.Path):
 			// With a report, a new test cannot hide an old one: that would be seen to vanish.
 			touches = !added || g.Command.Report == ""
 		}
-		if !touches && slices.Contains(needs.manifests, change.Path) {
+		if !touches && needs.isManifest(change) {
 			var err error
 			if touches, err = g.scriptsDiffer(change.Path); err != nil {
 				return nil, err
@@ -57,10 +57,13 @@ func (g Guard) Violations(changes []tree.Change) ([]tree.Change, error) {
 	return violations, nil
 }
 
-// Matches reports whether a path matches one of the globs. A plain folder's name stands for all that is in it.
+// Matches reports whether a path matches one of the globs. One that ends in a
+// plain name also stands for all that is in a folder of that name.
 func Matches(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		return doublestar.MatchUnvalidated(glob, name) || strings.HasPrefix(name, path.Clean(glob)+"/")
+		plainEnd := !strings.ContainsAny(path.Base(glob), "*?[]{}")
+		return doublestar.MatchUnvalidated(glob, name) || strings.HasPrefix(name, glob+"/") ||
+			plainEnd && doublestar.MatchUnvalidated(glob+"/**", name)
 	})
 }
 
