@@ -23,11 +23,11 @@ func (c *checker) protocolReferences(s *subject) {
 			at := t.owner.place(t.arg(i))
 			switch param.Name {
 			case lang.ParamCommand:
-				c.member(&s.commands, *name, at, "no phase runs the command %q")
+				c.member(&s.commands, *name, at, t.essential, "no phase runs the command %q")
 			case lang.ParamRole:
-				c.member(&s.roles, *name, at, "no phase has the role %q")
+				c.member(&s.roles, *name, at, t.essential, "no phase has the role %q")
 			case lang.ParamType:
-				c.member(&s.types, *name, at, "no phase produces %q")
+				c.member(&s.types, *name, at, t.essential, "no phase produces %q")
 			default:
 				c.stepReference(s, t, param.Name, at)
 			}
@@ -35,7 +35,7 @@ func (c *checker) protocolReferences(s *subject) {
 	}
 	for _, st := range s.allSteps {
 		if p := st.Phase; p != nil && p.Work != nil && isName(p.Work.Addresses) {
-			c.member(&s.types, p.Work.Addresses, st.at("addresses"), "no phase produces %q")
+			c.member(&s.types, p.Work.Addresses, st.at("addresses"), false, "no phase produces %q")
 		}
 	}
 }
@@ -46,10 +46,16 @@ func isName(s string) bool {
 	return fault == ""
 }
 
-func (c *checker) member(set *nameSet, name string, at place, format string) {
-	if set.lacks(name) {
-		c.suggest(c.fault(lang.UnknownReference, at, format, name), name, set)
+// member requires a name that some phase uses. Unless it is misspelt, a condition that cannot do without it is unsatisfiable.
+func (c *checker) member(set *nameSet, name string, at place, essential bool, format string) {
+	if !set.lacks(name) {
+		return
 	}
+	code := lang.UnknownReference
+	if essential && c.faults.Spelling(name, set.all()) == "" {
+		code, format = lang.UnsatisfiableCondition, "this condition can never hold: "+format
+	}
+	c.suggest(c.fault(code, at, format, name).Hintf("add a phase that does"), name, set)
 }
 
 // suggest hints at the member of set that was meant, or lists a small set. It returns the one that was meant.

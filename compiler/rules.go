@@ -56,19 +56,23 @@ func (c *checker) fault(code lang.Code, at place, format string, args ...any) *l
 	return c.faults.Add(code, at.Range, format, args...)
 }
 
-// checkProtocol examines a protocol alone. If something else is built from it, that may read its commands' results.
+// checkProtocol examines a protocol alone. If something else is built from it, only that whole has runs to judge.
 func (c *checker) checkProtocol(s *subject, builtOn bool) {
 	c.subject = s
 	if c.checkSteps(s) && !builtOn {
 		c.unreadResults(s)
+		c.checkFlow(s)
 	}
 	c.subject = nil
 }
 
 func (c *checker) checkLoop(s *subject) {
 	c.subject = s
-	if c.checkSteps(s) {
+	clean := c.checkSteps(s)
+	c.ungrantedRights(s)
+	if clean {
 		c.unreadResults(s)
+		c.checkFlow(s)
 	}
 	c.loopValues(s)
 	c.overrideTargets(s)
@@ -76,7 +80,6 @@ func (c *checker) checkLoop(s *subject) {
 	c.unboundCommands(s)
 	c.memoryReferences(s)
 	c.unenforceableBudget(s)
-	c.ungrantedRights(s)
 	c.overlappingScopes(s)
 	c.subject = nil
 }
@@ -91,18 +94,8 @@ func (c *checker) checkSteps(s *subject) bool {
 	c.protocolReferences(s)
 	clean := c.errors == before && !s.faulty && !s.partial
 	c.unsafeRetries(s)
-	if clean {
-		for _, rule := range flowRules {
-			rule(c, s)
-		}
-	}
 	return clean
 }
-
-// flowRules reason about a protocol's runs. Each is given a protocol whose values
-// and references are all valid, though some may wait for a variable. In a loop,
-// subject.plan holds its slots and policy; for a protocol alone it is nil.
-var flowRules []func(*checker, *subject)
 
 func (c *checker) checkAgent(at site, agent plan.Agent) {
 	c.agentValues(at, agent)

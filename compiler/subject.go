@@ -16,6 +16,8 @@ type subject struct {
 	*positions
 	// policyInDoubt is set if the loop's policy is faulty or has unknown parts.
 	policyInDoubt bool
+	// refused holds the channels whose artifacts the policy does not count, unless that is reported already.
+	refused map[plan.Channel]bool
 
 	// The rest is an index, in source order.
 	allSteps      []step
@@ -43,6 +45,8 @@ type test struct {
 	owner site
 	// written is nil in a compiled plan.
 	written *lang.Condition
+	// essential is set if the loop must pass the condition, and cannot without this test.
+	essential bool
 }
 
 // nameSet is open if it may have members that are not known.
@@ -130,11 +134,23 @@ func (s *subject) indexCondition(c *plan.Condition, owner site, attr string) {
 		return
 	}
 	s.allConditions = append(s.allConditions, condition{c, owner, attr})
-	for part := range parts(c) {
-		if part.Test != nil {
-			s.allTests = append(s.allTests, test{part.Test, owner, s.conditions[part]})
-		}
+	s.indexTests(c, owner, mustHold(attr))
+}
+
+func (s *subject) indexTests(c *plan.Condition, owner site, essential bool) {
+	if c == nil {
+		return
 	}
+	if c.Test != nil {
+		s.allTests = append(s.allTests, test{c.Test, owner, s.conditions[c], essential})
+	}
+	for _, part := range c.All {
+		s.indexTests(part, owner, essential)
+	}
+	for _, part := range c.Any {
+		s.indexTests(part, owner, false)
+	}
+	s.indexTests(c.Not, owner, false)
 }
 
 // parts yields c and every condition inside it.

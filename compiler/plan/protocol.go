@@ -91,6 +91,23 @@ func (p *Phase) Yields() string {
 	}
 }
 
+// Declares reports whether the phase's artifacts become the loop's latest one.
+func (p *Phase) Declares() bool { return p.Produces != "" || p.Emit != "" }
+
+// Channel is the way by which the phase's evidence reaches the engine.
+func (p *Phase) Channel() Channel {
+	switch {
+	case p.Work != nil:
+		return ChannelCompleteTurn
+	case p.Ask != "":
+		return ChannelOperatorInput
+	case p.Emit != "":
+		return ChannelSystemHook
+	default:
+		return ChannelVerifyCommand
+	}
+}
+
 // Children returns the steps directly inside s.
 func (s *Step) Children() []*Step {
 	switch {

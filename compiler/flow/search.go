@@ -1,0 +1,152 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+)
+
+func (d *diagram) image(s set, e *edge) set {
+	if s = d.filter(s, e.guard); e.voids {
+		s = d.void(s)
+	}
+	return d.join(d.clear(s, e.clears), e.outcomes)
+}
+
+// from returns the edges that leave a point.
+func (a *Analysis) from(p point) []edge { return a.edges[a.first[p]:a.first[p+1]] }
+
+// solve finds the states that reach each point. It always works at the earliest
+// point that has grown, so an inner loop settles before anything after it is looked at.
+func (a *Analysis) solve() {
+	slices.SortStableFunc(a.edges, func(x, y edge) int { return cmp.Compare(x.from, y.from) })
+	a.first, a.reach = make([]int, a.points+2), make([]set, a.points+1)
+	for i := range a.edges {
+		a.first[a.edges[i].from+1]++
+	}
+	for p := range a.points + 1 {
+		a.first[p+1] += a.first[p]
+	}
+
+	done := make([]set, a.points+1)
+	a.reach[0] = blank
+	for p := point(0); p <= a.points && a.fuel >= 0; a.fuel-- {
+		next := p + 1
+		if done[p] != a.reach[p] {
+			done[p] = a.reach[p]
+			edges := a.from(p)
+			for i := range edges {
+				e := &edges[i]
+				if a.reach[e.to] = a.union(a.reach[e.to], a.image(done[p], e)); a.reach[e.to] != done[e.to] {
+					next = min(next, e.to)
+				}
+			}
+		}
+		p = next
+	}
+}
+
+// goal is some states at a point.
+type goal struct {
+	at     point
+	states guard
+	// regular asks for a regular run, in which all goes as well as it can.
+	regular bool
+}
+
+// visit is the states that a search finds new at a point, and the ways by which they came.
+type visit struct {
+	states set
+	ways   []way
+}
+
+// way is the states that an edge makes of those of a visit.
+type way struct {
+	states set
+	edge   *edge
+	from   *visit
+}
+
+// stride is one edge of a run, and the state after it.
+type stride struct {
+	*edge
+	state set
+}
+
+// path returns the run to a goal that has the fewest phases, or failing that any run. It is nil if even that takes too long.
+func (a *Analysis) path(g goal) []stride {
+	defer func(left int) { a.fuel = left }(a.fuel)
+	for _, shortest := range []bool{true, false} {
+		a.fuel = min(a.searchFuel, fuel/2)
+		before := a.fuel
+		strides := a.search(g, shortest)
+		if a.searchFuel -= before - a.fuel; a.fuel >= 0 {
+			return strides
+		}
+		// What was remembered without fuel is wrong.
+		clear(a.memos)
+	}
+	return nil
+}
+
+// search goes breadth first: all that n phases can reach is visited before the next phase is run.
+func (a *Analysis) search(g goal, shortest bool) []stride {
+	seen := make([]set, a.points+1)
+	now, later := []way{{blank, &edge{}, nil}}, []way(nil)
+	for a.fuel >= 0 && len(now)+len(later) > 0 {
+		if len(now) == 0 {
+			now, later = later, nil
+		}
+		a.fuel -= len(now)
+		at, v := slices.MinFunc(now, func(x, y way) int { return cmp.Compare(x.edge.to, y.edge.to) }).edge.to, new(visit)
+		now = slices.DeleteFunc(now, func(w way) bool {
+			if w.edge.to == at {
+				v.states, v.ways = a.union(v.states, w.states), append(v.ways, w)
+			}
+			return w.edge.to == at
+		})
+		if g.regular {
+			v.states = a.regular(v.states)
+		}
+		v.states = a.minus(v.states, seen[at])
+		seen[at] = a.union(seen[at], v.states)
+		if at == g.at {
+			if hit := a.filter(v.states, g.states); hit != none {
+				return a.retrace(v, a.choice(hit, blank, g.regular, func(variable) bool { return true }), g.regular)
+			}
+		}
+		edges := a.from(at)
+		for i := range edges {
+			queue := &now
+			if shortest && (edges[i].event == Ran || edges[i].event == Resumed) {
+				queue = &later
+			}
+			if states := a.image(v.states, &edges[i]); states != none {
+				*queue = append(*queue, way{states, &edges[i], v})
+			}
+		}
+	}
+	return nil
+}
+
+func (a *Analysis) choice(s, like set, hopeful bool, free func(variable) bool) set {
+	return (&picker{&a.diagram, free, hopeful, map[set]bool{}}).pick(s, like)
+}
+
+// retrace walks back from one state of a visit to the start.
+func (a *Analysis) retrace(v *visit, state set, hopeful bool) (strides []stride) {
+	for {
+		i := slices.IndexFunc(v.ways, func(w way) bool { return a.minus(state, w.states) == none })
+		if a.fuel < 0 || v.ways[i].from == nil {
+			break
+		}
+		e := v.ways[i].edge
+		strides, v = append(strides, stride{e, state}), v.ways[i].from
+		if e.voids || e.clears != blank {
+			state = a.choice(a.filter(v.states, e.guard), state, hopeful, func(v variable) bool {
+				return e.voids && v&onTree != 0 || a.holds(e.clears, v)
+			})
+		}
+	}
+	slices.Reverse(strides)
+	return strides
+}
