@@ -45,14 +45,20 @@ func (s *State) apply(event Event, at *node) (known bool) {
 	return s.applyToLoop(event) || s.applyToRoute(event, at) || s.applyToVisit(event)
 }
 
+// moveTo counts a change, unless it leaves the tree as the phase found it.
 func (s *State) moveTo(next tree.Snapshot, at *node) {
-	if next.Tree != s.Tree.Tree {
-		s.TreeVersion++
+	switch found := s.Visit.found; next.Tree {
+	case s.Tree.Tree:
+	case found.tree:
+		s.TreeVersion, s.Author = found.version, found.author
+	default:
+		s.changes++
+		s.TreeVersion = s.changes
 		if work := at.Phase.Work; work != nil {
 			s.Author = work.Role
 		}
 		if !s.HasHad(next.Tree) {
-			s.firstHad[next.Tree] = s.TreeVersion
+			s.firstHad[next.Tree] = s.clock
 		}
 	}
 	s.Tree = next
@@ -60,7 +66,7 @@ func (s *State) moveTo(next tree.Snapshot, at *node) {
 
 func (s *State) add(item *evidence.Item, at *node) {
 	novel := s.Ledger.Add(item)
-	if item.Deliverable() && (at.Phase.Produces != "" || at.Phase.Emit != "") {
+	if item.Deliverable() && at.Phase.Declares() {
 		s.Latest = item
 		s.Visit.novel = s.Visit.novel || novel
 	}
@@ -111,7 +117,7 @@ func (s *State) applyToRoute(event Event, at *node) bool {
 		position = inside
 	case IterationStarted:
 		position = inside
-		next := frame{node: at, iteration: event.Iteration, clock: s.clock, evidence: len(s.Ledger.Items), tree: s.Tree.Tree, treeVersion: s.TreeVersion}
+		next := frame{node: at, iteration: event.Iteration, clock: s.clock, evidence: len(s.Ledger.Items), tree: s.Tree.Tree}
 		if event.Iteration > 1 {
 			next.stalls = s.stalls(s.innermost())
 			s.frames = s.frames[:len(s.frames)-1]
@@ -135,7 +141,7 @@ func (s *State) applyToRoute(event Event, at *node) bool {
 }
 
 func (s *State) enterPhase(at *node) {
-	s.at, s.Visit = at, Visit{evidence: len(s.Ledger.Items)}
+	s.at, s.Visit = at, Visit{evidence: len(s.Ledger.Items), found: revision{s.Tree.Tree, s.TreeVersion, s.Author}}
 	s.runs[at.Name] = phaseRun{clock: s.clock}
 	for i := range s.frames {
 		s.frames[i].wrote = s.frames[i].wrote || at.Phase.Writes

@@ -111,11 +111,14 @@ func (e *Engine) finish(step *node) {
 // unproven says why this run must not count as a success, or "". The checker
 // has proved that no run gets here, but a promise does not rest on one proof.
 func (e *Engine) unproven() string {
+	if e.Tree.Tree == e.Start.Tree {
+		return ""
+	}
 	var proofs []*plan.Condition
 	for _, proof := range e.proofs {
 		proofs = append(proofs, &plan.Condition{Test: &proof})
 	}
-	if e.TreeVersion > 0 && e.Plan.Protocol.Unverified == "" {
+	if e.Plan.Protocol.Unverified == "" {
 		const fault = "unverified-success: the tree changed and nothing vouches for it"
 		if len(proofs) == 0 {
 			return fault
@@ -142,7 +145,7 @@ func (e *Engine) holds(gate evidence.Gate, step *node, condition *plan.Condition
 	}
 	decision := e.evaluator.Decide(gate, step.Name, condition, evidence.Scene{
 		Now: e.now, Ledger: &e.Ledger, Tree: e.Tree.Tree, TreeVersion: e.TreeVersion, Author: e.Author, Window: window,
-		Progress: func(test plan.Test) string { return e.progress(test, since) },
+		Progress: func(test plan.Test) string { return e.progress(test, step, since) },
 	})
 	e.decisions = append(e.decisions, decision)
 	return decision.Passed
@@ -152,12 +155,12 @@ func (e *Engine) holds(gate evidence.Gate, step *node, condition *plan.Condition
 func (e *Engine) unmet() string { return strings.Join(e.decisions[len(e.decisions)-1].Unmet, "; ") }
 
 // progress says why a test of the loop's own state fails, or "". Phases count if they ran after since.
-func (s *State) progress(test plan.Test, since int) string {
+func (s *State) progress(test plan.Test, step *node, since int) string {
 	ran := func(phase string) bool { return s.runs[phase].clock > since }
 	switch test.Is {
 	case plan.TreeChanged:
 		start := s.Start.Tree
-		if each := s.nearestEach(); each != nil {
+		if each := s.eachAround(step); each != nil {
 			start = each.tree
 		}
 		return unless(s.Tree.Tree != start, "the tree is as it started")

@@ -19,7 +19,7 @@ type State struct {
 	OpenedAt, UpdatedAt time.Time
 
 	Tree tree.Snapshot
-	// TreeVersion counts the changes of the tree.
+	// TreeVersion is new after each change, so a tree that a later phase brings back is not the one it was.
 	TreeVersion int
 	// Author is the role behind the last change that an agent made. All its lanes count.
 	Author string
@@ -48,7 +48,9 @@ type State struct {
 	runs  map[string]phaseRun
 	// iterations holds how far each cycle or each got when it was last entered.
 	iterations map[string]int
-	// firstHad holds the TreeVersion at which the loop first had each tree.
+	// changes counts the versions given out.
+	changes int
+	// firstHad holds the clock at which the loop first had each tree.
 	firstHad map[tree.ID]int
 }
 
@@ -76,12 +78,11 @@ const (
 // frame is the current iteration of a cycle or an each, with the state of the loop at its start.
 type frame struct {
 	*node
-	iteration   int
-	clock       int
-	evidence    int
-	tree        tree.ID
-	treeVersion int
-	wrote       bool
+	iteration int
+	clock     int
+	evidence  int
+	tree      tree.ID
+	wrote     bool
 	// stalls counts the fruitless iterations directly before this one.
 	stalls int
 }
@@ -106,6 +107,14 @@ type Visit struct {
 	evidence int
 	// novel and spoiled are set by a new artifact, and by one in a result that was refused.
 	novel, spoiled bool
+	// found is the tree at the phase's start.
+	found revision
+}
+
+type revision struct {
+	tree    tree.ID
+	version int
+	author  string
 }
 
 // Seat is one slot's part in a visit.
@@ -184,7 +193,7 @@ func (s *State) Iteration() int {
 
 // Item returns the item of the nearest each.
 func (s *State) Item() (item string, ok bool) {
-	if f := s.nearestEach(); f != nil {
+	if f := s.eachAround(s.at); f != nil {
 		return f.Each.Items[f.iteration-1], true
 	}
 	return "", false
@@ -203,9 +212,10 @@ func (s *State) innermost() *frame {
 	return &s.frames[len(s.frames)-1]
 }
 
-func (s *State) nearestEach() *frame {
+// eachAround returns the current item of the nearest each that holds a step.
+func (s *State) eachAround(step *node) *frame {
 	for i, f := range slices.Backward(s.frames) {
-		if f.Each != nil {
+		if f.Each != nil && step.within(f.node) {
 			return &s.frames[i]
 		}
 	}
@@ -222,7 +232,7 @@ func (s *State) iterationPath() []int {
 
 // stalls counts the fruitless iterations in a row that would end with f's, were it to end now.
 func (s *State) stalls(f *frame) int {
-	if f.wrote && s.firstHad[s.Tree.Tree] <= f.treeVersion {
+	if f.wrote && s.firstHad[s.Tree.Tree] <= f.clock {
 		return f.stalls + 1
 	}
 	return 0
