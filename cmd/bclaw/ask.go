@@ -42,12 +42,13 @@ var typedLines = sync.OnceValue(func() <-chan typed {
 // askInPlace waits for a decision on the loop's question, typed here or recorded from elsewhere.
 func (s *session) askInPlace(ctx context.Context, p *project.Project, l *loops.Loop) (decided bool, err error) {
 	out := s.cmd.ErrOrStderr()
-	if stat := diffStat(ctx, p, l); stat != "" {
+	if stat := delivery(ctx, p, l).DiffStat; stat != "" {
 		fmt.Fprintf(out, "\n  The change so far (%s diff %.12s %s):\n%s", s.say.Git, l.Start.Commit, l.Branch, terminal.Lines(stat, "  "))
 	}
 	terminal.Question(out, l)
-	const prompt = "  yes, no [WHY], or an answer in words (Ctrl-D leaves it for later): "
-	fmt.Fprint(out, prompt)
+	fmt.Fprintln(out, "  (Ctrl-D leaves it for later.)")
+	d := dialogue{asksAgent: l.Question.Slot != ""}
+	fmt.Fprint(out, d.prompt())
 	// What was typed before the question could be read is no answer to it.
 	readable := time.Now().Add(300 * time.Millisecond)
 	poll := time.NewTicker(200 * time.Millisecond)
@@ -65,25 +66,49 @@ func (s *session) askInPlace(ctx context.Context, p *project.Project, l *loops.L
 			if !open {
 				return false, nil
 			}
-			if line.text == "" || line.at.Before(readable) {
-				fmt.Fprint(out, prompt)
-				continue
+			if line.at.After(readable) && d.take(line.text) {
+				err := l.Decide(d.outcome, d.note, project.Now())
+				return err == nil, err
 			}
-			outcome, note := parseReply(line.text)
-			err := l.Decide(outcome, note, project.Now())
-			return err == nil, err
+			fmt.Fprint(out, d.prompt())
 		}
 	}
 }
 
-// parseReply takes only a bare yes as approval: "yes, but…" is an answer.
-func parseReply(text string) (evidence.Outcome, string) {
-	first, rest, _ := strings.Cut(text, " ")
-	switch word := strings.ToLower(strings.TrimRight(first, ",.:")); {
-	case (word == "y" || word == "yes") && rest == "":
-		return evidence.Approved, ""
-	case word == "n" || word == "no":
-		return evidence.Rejected, rest
+// dialogue has a person choose a decision before giving any words, so that none is guessed from them.
+type dialogue struct {
+	// asksAgent is set for an agent's own question, which takes only words.
+	asksAgent bool
+	outcome   evidence.Outcome
+	note      string
+}
+
+func (d *dialogue) prompt() string {
+	switch {
+	case d.asksAgent || d.outcome == evidence.Answered:
+		return "  Your answer: "
+	case d.outcome == evidence.Rejected:
+		return "  Why not? (Enter for no reason): "
 	}
-	return evidence.Answered, text
+	return "  [y]es, [n]o, or [a]nswer in words and go on without approving: "
+}
+
+// take reports whether the decision is whole.
+func (d *dialogue) take(text string) bool {
+	if d.asksAgent {
+		d.outcome = evidence.Answered
+	}
+	if d.outcome != "" {
+		d.note = text
+		return text != "" || d.outcome == evidence.Rejected
+	}
+	switch strings.ToLower(strings.TrimRight(text, ".!")) {
+	case "y", "yes":
+		d.outcome = evidence.Approved
+	case "n", "no":
+		d.outcome = evidence.Rejected
+	case "a", "answer":
+		d.outcome = evidence.Answered
+	}
+	return d.outcome == evidence.Approved
 }

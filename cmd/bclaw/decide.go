@@ -15,7 +15,7 @@ func init() {
 	commands = append(commands,
 		decideCommand("approve ID", "Say yes to a loop's question", evidence.Approved, 1),
 		decideCommand("reject ID", "Say no to a loop's question", evidence.Rejected, 1),
-		decideCommand("answer ID TEXT", "Reply in words to a loop's question; that approves nothing", evidence.Answered, 2),
+		decideCommand("answer ID TEXT", "Reply in words to a loop's question; the loop goes on, with no approval", evidence.Answered, 2),
 	)
 }
 
@@ -28,7 +28,7 @@ func decideCommand(use, short string, outcome evidence.Outcome, arguments int) f
 			if outcome == evidence.Answered && text == "" {
 				return usageError{errors.New("the answer is empty")}
 			}
-			p, id, err := findLoop(cmd.Context(), args)
+			p, id, err := findLoop(cmd.Context(), args, true)
 			if err != nil {
 				return err
 			}

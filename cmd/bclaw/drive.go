@@ -86,7 +86,7 @@ func (s *session) report(ctx context.Context, p *project.Project, l *loops.Loop)
 		}
 		human = s.cmd.ErrOrStderr()
 	}
-	terminal.Ending(human, l, diffStat(context.WithoutCancel(ctx), p, l), s.say)
+	terminal.Ending(human, l, delivery(context.WithoutCancel(ctx), p, l), s.say)
 
 	switch outcome.Status {
 	case engine.Completed:

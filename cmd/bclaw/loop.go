@@ -8,18 +8,19 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"bclaw/cmd/bclaw/terminal"
 	"bclaw/runtime/loops"
 	"bclaw/runtime/project"
 )
 
 // findLoop opens the project in the current folder, and finds the loop that
-// args name, or the latest if they are empty.
-func findLoop(ctx context.Context, args []string) (p *project.Project, id string, err error) {
+// args name, or else the latest, which with unfinished is one that is not closed.
+func findLoop(ctx context.Context, args []string, unfinished bool) (p *project.Project, id string, err error) {
 	if p, err = project.Open(ctx, "."); err != nil {
 		return nil, "", err
 	}
 	if len(args) == 0 {
-		id, err = p.Store.Latest()
+		id, err = p.Store.Latest(unfinished)
 	} else {
 		id, err = p.Store.Resolve(args[0])
 	}
@@ -27,7 +28,7 @@ func findLoop(ctx context.Context, args []string) (p *project.Project, id string
 }
 
 func readLoop(ctx context.Context, args []string) (*project.Project, *loops.Loop, error) {
-	p, id, err := findLoop(ctx, args)
+	p, id, err := findLoop(ctx, args, false)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -35,13 +36,16 @@ func readLoop(ctx context.Context, args []string) (*project.Project, *loops.Loop
 	return p, l, err
 }
 
-// diffStat describes what the loop changed. It is only for show, so it is empty if git cannot tell.
-func diffStat(ctx context.Context, p *project.Project, l *loops.Loop) string {
-	if l.Tree.Tree == l.Start.Tree {
-		return ""
+// delivery describes what the loop changed. It is only for show, so it says nothing where git cannot tell.
+func delivery(ctx context.Context, p *project.Project, l *loops.Loop) (d terminal.Delivery) {
+	if l.Tree.Tree != l.Start.Tree {
+		d.DiffStat, _ = p.Repo.DiffStat(ctx, l.Start.Commit, l.Tree.Commit)
 	}
-	stat, _ := p.Repo.DiffStat(ctx, l.Start.Commit, l.Tree.Commit)
-	return stat
+	if l.Status.Closed() && !l.Fresh() {
+		tip, err := p.Repo.Branch(ctx, l.Branch)
+		d.Moved = err == nil && tip != l.Tree.Commit
+	}
+	return d
 }
 
 func jsonFlag(cmd *cobra.Command, usage string) *bool { return cmd.Flags().Bool("json", false, usage) }

@@ -15,7 +15,7 @@ No settled turn is run again. On a closed loop it only reports. Its exit status 
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := interruptible(cmd.Context())
-			p, id, err := findLoop(ctx, args)
+			p, id, err := findLoop(ctx, args, true)
 			if err != nil {
 				return orSignal(ctx, err)
 			}

@@ -47,7 +47,7 @@ func newShowCommand() *cobra.Command {
 		}
 		say := terminal.Here
 		say.Shown = true
-		terminal.Ending(out, l, diffStat(cmd.Context(), p, l), say)
+		terminal.Ending(out, l, delivery(cmd.Context(), p, l), say)
 		return nil
 	}
 	return cmd

@@ -72,9 +72,9 @@ func (c *composer) rules() string {
 	}
 	if c.phase.Writes && !c.phase.Work.EditsProtected && len(c.Plan.Commands) > 0 {
 		rule("Do not change the script or the runner's file (Makefile, package.json scripts) behind a command.")
-		if len(c.Opening.Sources) > 0 {
-			rule("Do not change the loop's plan: %s.", c.Opening.Sources...)
-		}
+	}
+	if c.phase.Writes && len(c.Plan.Commands) > 0 && len(c.Opening.Sources) > 0 {
+		rule("Do not change the loop's plan: %s.", c.Opening.Sources...)
 	}
 	return out.String()
 }
@@ -84,9 +84,9 @@ func (c *composer) answerFormat() string {
 	out.WriteString("End your final message with one JSON object, and nothing after it. (A program may write it to the file $BCLAW_RESULT instead.)\n\n")
 	switch produces := c.phase.Produces; produces {
 	case "":
-		out.WriteString(`    {"summary": "what you did, and what is left"}` + "\n")
+		out.WriteString(`    {"summary": "what you did, and what is left"}` + "\n\n")
 	case plan.TypeVerdict:
-		out.WriteString(`    {"verdict": "accepted" or "changes_requested", "summary": "your findings in full"}` + "\n")
+		out.WriteString(`    {"verdict": "accepted" or "changes_requested", "summary": "your findings in full"}` + "\n\n")
 	default:
 		cites := ""
 		if addresses := c.phase.Work.Addresses; addresses != "" {

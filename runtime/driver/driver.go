@@ -121,12 +121,8 @@ func (d *driver) pickUp() ([]engine.Input, error) {
 		return nil, err
 	}
 
-	var inputs []engine.Input
 	decided, err := l.Decision()
-	if decided != nil {
-		inputs = append(inputs, *decided)
-	}
-	return append(inputs, engine.Resume{}), err
+	return []engine.Input{engine.Resume{Decided: decided}}, err
 }
 
 // save makes events durable. A loop is closed only once its branch holds its tree.

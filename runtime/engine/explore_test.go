@@ -157,12 +157,13 @@ func (x *explorer) pause(b branch) {
 	if b.Question != nil {
 		for _, outcome := range []evidence.Outcome{evidence.Approved, evidence.Rejected, evidence.Answered} {
 			for _, body := range x.bodies(b) {
-				x.follow(b, Decided{Question: b.Question.ID, Outcome: outcome, Note: body}, Resume{})
+				x.follow(b, Resume{Decided: &Decided{Question: b.Question.ID, Outcome: outcome, Note: body}})
 			}
 		}
 	} else if b.resumes < 2 {
-		// Attempts that are used up say nothing of the protocol.
-		b.irregular, b.resumes = b.irregular || b.Reason == GateShut, b.resumes+1
+		if b.resumes++; b.Reason == GateShut {
+			b.irregular, b.phases = true, b.phases+1
+		}
 		x.follow(b, Resume{})
 	}
 }

@@ -17,12 +17,17 @@ type Input interface{ take(*Engine) }
 type Resume struct {
 	// Released is set when a person has allowed a phase with external effects to run again.
 	Released bool
+	// Decided is the decision on the question that waits, if there is one.
+	Decided *Decided
 }
 
 func (r Resume) take(e *Engine) {
-	waiting := e.Reason == AwaitingPerson && e.Question != nil || e.Reason == ExternalEffects && !r.Released
+	waiting := e.Reason == AwaitingPerson && e.Question != nil && r.Decided == nil || e.Reason == ExternalEffects && !r.Released
 	if !waiting {
 		e.record(e.at, Event{Kind: Resumed})
+	}
+	if r.Decided != nil {
+		r.Decided.take(e)
 	}
 }
 

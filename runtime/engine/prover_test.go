@@ -128,7 +128,7 @@ func compareAnalysis(p *plan.Plan, real findings, wrong func(string, ...any)) {
 		unverified, _ := a.Unverified()
 		stale, _ := a.Stale()
 		for fault, run := range map[string]flow.Run{"unverified-success": unverified, "stale-evidence": stale} {
-			shown := len(slices.DeleteFunc(run, func(m flow.Move) bool { return m.Event != flow.Ran }))
+			shown := len(slices.DeleteFunc(run, func(m flow.Move) bool { return m.Event != flow.Ran && m.Event != flow.Resumed }))
 			if least, found := real.unsafe[fault]; found && (shown == 0 || shown > least) {
 				wrong("the engine has a run of %d phases with %s, and the analysis shows %d", least, fault, shown)
 			}

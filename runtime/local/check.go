@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/engine"
@@ -53,7 +54,7 @@ func (l *Launcher) Check(ctx context.Context, check worker.Check) (worker.Checke
 		mark(&checked, evidence.Red, run.failure)
 	}
 	if check.Command.Report != "" {
-		judgeReport(&checked, run, check.Command.MinTests, cmp.Or(check.Tests, checked.Tests))
+		judgeReport(&checked, run, check.Command, cmp.Or(check.Tests, checked.Tests))
 	}
 	return checked, l.judgeChanges(ctx, check, &checked)
 }
@@ -72,6 +73,18 @@ func (l *Launcher) guard(ctx context.Context, check worker.Check, checked *worke
 	if err != nil {
 		return err
 	}
+	// No phase may edit the plan, so that is compared with the start and never with a later baseline.
+	restored := check.Baseline
+	if check.Baseline.Tree != l.Start.Tree {
+		isSource := func(c tree.Change) bool { return slices.Contains(check.Sources, c.Path) }
+		sinceStart, err := l.Repo.Changes(ctx, l.Start.Tree, check.Tree.Tree)
+		if err != nil {
+			return err
+		}
+		if changes = slices.DeleteFunc(changes, isSource); slices.ContainsFunc(sinceStart, isSource) {
+			changes, restored = slices.DeleteFunc(sinceStart, func(c tree.Change) bool { return !isSource(c) }), l.Start
+		}
+	}
 	reader := func(t tree.ID) func(string) ([]byte, error) {
 		return func(name string) ([]byte, error) { return l.Repo.ReadFile(ctx, t, name) }
 	}
@@ -81,12 +94,12 @@ func (l *Launcher) guard(ctx context.Context, check worker.Check, checked *worke
 	}.Violations(changes)
 	if len(violations) > 0 {
 		mark(checked, evidence.Refused, "protected files were changed: "+tree.Describe(violations))
-		checked.Output = fmt.Sprintf("Make them as they were in commit %s: 'git checkout %[1]s -- PATH' brings a file back, and one that was added must be deleted.", check.Baseline.Commit)
+		checked.Output = fmt.Sprintf("Make them as they were in commit %s: 'git checkout %[1]s -- PATH' brings a file back, and one that was added must be deleted.", restored.Commit)
 	}
 	return err
 }
 
-func judgeReport(checked *worker.Checked, run execution, minTests int, baseline *report.Report) {
+func judgeReport(checked *worker.Checked, run execution, command plan.Command, baseline *report.Report) {
 	if run.tests == nil {
 		mark(checked, evidence.Refused, "it left no test report: "+run.unreported)
 		return
@@ -104,8 +117,12 @@ func judgeReport(checked *worker.Checked, run execution, minTests int, baseline 
 	if len(skipped) > 0 {
 		mark(checked, evidence.Refused, "tests that ran before are now skipped: "+tree.List(skipped))
 	}
-	if passes := run.tests.Passes(); passes < minTests && checked.Run.Outcome == evidence.Green {
-		mark(checked, evidence.Refused, fmt.Sprintf("%d tests passed, and min_tests is %d", passes, minTests))
+	// A baseline that was cut short cannot show a test being skipped, and only protect can stand in for it.
+	if doubtful := run.tests.SkippedBeyond(baseline); len(doubtful) > 0 && len(baseline.Problems) > 0 && len(command.Protect) == 0 {
+		mark(checked, evidence.Refused, fmt.Sprintf("tests are skipped, and the baseline's run does not show that they were before (%.200s): %s", baseline.Problems[0], tree.List(doubtful)))
+	}
+	if passes := run.tests.Passes(); passes < command.MinTests && checked.Run.Outcome == evidence.Green {
+		mark(checked, evidence.Refused, fmt.Sprintf("%d tests passed, and min_tests is %d", passes, command.MinTests))
 	}
 }
 

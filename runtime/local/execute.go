@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,7 +29,14 @@ type execution struct {
 	unreported string
 }
 
-func (e execution) ran() *report.Report { return cmp.Or(e.tests, &report.Report{}) }
+// ran returns the tests that a run on a baseline showed. Its problems say that there may be more.
+func (e execution) ran() *report.Report {
+	ran := *cmp.Or(e.tests, &report.Report{})
+	if e.tests == nil || e.exit.TimedOut {
+		ran.Problems = append(slices.Clip(ran.Problems), cmp.Or(e.failure, e.unreported))
+	}
+	return &ran
+}
 
 // maxOutput is how much of a command's output goes into its evidence. Its log has more.
 const maxOutput = 64 << 10
@@ -41,6 +49,7 @@ func (l *Launcher) execute(ctx context.Context, check worker.Check, at tree.Snap
 		return execution{exit: process.Exit{Code: -1}, failure: "the workspace's set-up fails on this tree", output: broken.Detail}, nil
 	}
 	s, command := l.site(check.Site), check.Command
+	s.judgedAt = at.Tree
 	c, err := l.newChild(s, command.Program, process.WithoutModelKeys(l.env))
 	if err != nil {
 		return e, err

@@ -26,8 +26,8 @@ import (
 type Config struct {
 	Repo      *workspace.Repo
 	Workspace plan.Workspace
-	// Start is the tree that the loop began with.
-	Start tree.ID
+	// Start is what the loop began with.
+	Start tree.Snapshot
 	// Dir is the loop's own folder on this device, and Logs its folder for children's output.
 	Dir, Logs string
 	// Home is the device's state folder, and Keys the folder of its keys.
@@ -83,7 +83,7 @@ func (l *Launcher) Salvage(ctx context.Context, name string) (tree.Snapshot, err
 		left, _, err = worktree.Seal(ctx, "Keep what an interrupted turn left")
 	}
 	if _, unsealable := errors.AsType[*workspace.UnsealableError](err); unsealable || errors.Is(err, fs.ErrNotExist) {
-		return tree.Snapshot{}, nil
+		return left, nil
 	}
 	return left, err
 }

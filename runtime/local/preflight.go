@@ -2,8 +2,11 @@ package local
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,46 +14,66 @@ import (
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/process"
+	"bclaw/runtime/protect"
 	"bclaw/runtime/tree"
 	"bclaw/runtime/workspace"
 )
 
 // Preflight finds what would keep a plan from running here, before anything is launched or stored.
 func Preflight(ctx context.Context, p *plan.Plan, repo *workspace.Repo, start tree.ID) error {
-	inTree := func(name string) bool {
-		has, err := repo.Has(ctx, start, path.Join(p.Workspace.Dir, name))
-		return has || err != nil
-	}
-	if dir := path.Clean(p.Workspace.Dir); dir != "." && !inTree("") {
-		return fmt.Errorf("workspace.dir is %q, and the starting tree has no such folder: commit it, or correct the plan", dir)
-	}
-	// Copied files and set-up commands can bring any program along.
-	furnished := len(p.Workspace.Copy)+len(p.Workspace.Setup) > 0
-	find := func(what, name string, program plan.Program, mayComeLater bool) error {
-		file := program.Argv[0]
-		if strings.Contains(file, "/") && !filepath.IsAbs(file) {
-			if furnished || mayComeLater || inTree(file) {
-				return nil
-			}
-			return fmt.Errorf("%s %q runs %s, which is not in the starting tree: commit it, or give its full path", what, name, file)
+	if dir := path.Clean(p.Workspace.Dir); dir != "." {
+		if _, err := repo.Stat(ctx, start, dir); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("workspace.dir is %q, and the starting tree has no such folder: commit it, or correct the plan", dir)
 		}
-		if _, err := process.LookPath(file, repo.Top, withEnv(environ(), program.Env)); err != nil {
-			return fmt.Errorf("%s %q: %w", what, name, err)
-		}
-		return nil
 	}
+	f := finder{p.Workspace, repo, start}
 	for _, name := range slices.Sorted(maps.Keys(p.Agents)) {
 		agent := p.Agents[name]
 		if agent.Harness != plan.HarnessCommand {
 			return fmt.Errorf("agent %q: this bclaw cannot drive the harness %q: use harness = \"command\" with the program's argv", name, agent.Harness)
 		}
-		if err := find("agent", name, agent.Program, false); err != nil {
-			return err
+		if err := f.find(ctx, agent.Program, false); err != nil {
+			return fmt.Errorf("agent %q: %w", name, err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Commands)) {
-		if err := find("command", name, p.Commands[name].Program, true); err != nil {
+		if err := f.find(ctx, p.Commands[name].Program, true); err != nil {
+			return fmt.Errorf("command %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+type finder struct {
+	plan.Workspace
+	repo  *workspace.Repo
+	start tree.ID
+}
+
+// find looks for a program and the scripts that it runs. mayComeLater allows for one that an agent is to write.
+func (f finder) find(ctx context.Context, program plan.Program, mayComeLater bool) error {
+	argv := program.Argv
+	if !strings.Contains(argv[0], "/") || filepath.IsAbs(argv[0]) {
+		if _, err := process.LookPath(argv[0], f.repo.Top, withEnv(environ(), program.Env)); err != nil {
 			return err
+		}
+	}
+	// Copied files and set-up commands can bring any file along.
+	if len(f.Copy)+len(f.Setup) > 0 {
+		return nil
+	}
+	for _, file := range protect.Programs(argv, f.Dir) {
+		// A file that a shell line names may be made by that line, so only the first two words are sure.
+		word := slices.IndexFunc(argv[:min(2, len(argv))], func(word string) bool { return path.Join(f.Dir, word) == file })
+		if word < 0 || !filepath.IsLocal(file) {
+			continue
+		}
+		mode, err := f.repo.Stat(ctx, f.start, file)
+		if err == nil && word == 0 && mode&0o100 == 0 {
+			return fmt.Errorf("%s is not executable in the starting tree: run 'git add --chmod=+x' on it and commit, or name its interpreter in argv", file)
+		}
+		if _, inCheckout := os.Lstat(filepath.Join(f.repo.Top, file)); errors.Is(err, fs.ErrNotExist) && (inCheckout == nil || !mayComeLater) {
+			return fmt.Errorf("%s is not in the starting tree: commit it, list it in workspace.copy, or give its full path", file)
 		}
 	}
 	return nil

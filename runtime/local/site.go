@@ -19,8 +19,8 @@ import (
 // site is a worktree. One goroutine uses it at a time.
 type site struct {
 	worktree *workspace.Worktree
-	// setUpAt is the tree on which set-up last succeeded.
-	setUpAt tree.ID
+	// setUpAt is the tree on which set-up last succeeded, and judgedAt the one on which a command last ran.
+	setUpAt, judgedAt tree.ID
 }
 
 const setupTimeout = 30 * time.Minute
@@ -54,37 +54,51 @@ func (l *Launcher) Prepare(ctx context.Context, name string, at tree.Snapshot, o
 	return err
 }
 
-// prepare returns a failed set-up as broken, not as an error, when the loop's own changes may have caused it.
+// prepare returns a failed set-up as broken, not as an error, when the loop's own changes caused it.
 func (l *Launcher) prepare(ctx context.Context, name string, at tree.Snapshot, owner plan.Program) (broken *worker.SetupError, err error) {
 	s := l.site(name)
+	err = l.furnish(ctx, s, name, at, owner)
+	broken, failed := errors.AsType[*worker.SetupError](err)
+	if !failed || at.Tree == l.Start.Tree {
+		return nil, err
+	}
+	// The changes are to blame if set-up still works without them.
+	if err := l.furnish(ctx, s, name, l.Start, owner); err != nil {
+		return nil, err
+	}
+	return broken, l.checkOut(ctx, s, name, at)
+}
+
+// furnish checks a tree out, and sets it up unless that has been done for the same inputs.
+func (l *Launcher) furnish(ctx context.Context, s *site, name string, at tree.Snapshot, owner plan.Program) error {
+	if err := l.checkOut(ctx, s, name, at); err != nil || len(l.Workspace.Setup) == 0 {
+		return err
+	}
+	if s.setUpAt != "" {
+		if stale, err := l.inputsDiffer(ctx, s.setUpAt, at.Tree); err != nil || !stale {
+			return err
+		}
+	}
+	s.setUpAt = ""
+	if err := l.setUp(ctx, s, name, owner); err != nil {
+		return err
+	}
+	s.setUpAt = at.Tree
+	return s.worktree.Settle(ctx)
+}
+
+func (l *Launcher) checkOut(ctx context.Context, s *site, name string, at tree.Snapshot) (err error) {
 	if s.worktree == nil {
 		s.worktree, err = l.Repo.NewWorktree(ctx, l.siteDir(name), at, l.Workspace.Copy)
 	} else {
 		// Nothing runs at a site between its last Seal or Changes and this.
 		err = s.worktree.Reuse(ctx, at)
 	}
-	if err != nil || len(l.Workspace.Setup) == 0 {
-		return nil, err
+	// What was built from another tree must not sway a verdict on this one.
+	if err == nil && s.judgedAt != "" && s.judgedAt != at.Tree {
+		s.judgedAt, err = "", s.worktree.Sweep(ctx)
 	}
-	if s.setUpAt != "" {
-		if stale, err := l.inputsDiffer(ctx, s.setUpAt, at.Tree); err != nil || !stale {
-			return nil, err
-		}
-	}
-	s.setUpAt = ""
-	err = l.setUp(ctx, s, name, owner)
-	broken, failed := errors.AsType[*worker.SetupError](err)
-	switch {
-	case failed:
-		if ours, diffErr := l.inputsDiffer(ctx, l.Start, at.Tree); diffErr != nil || !ours {
-			return nil, errors.Join(diffErr, err)
-		}
-	case err != nil:
-		return nil, err
-	default:
-		s.setUpAt = at.Tree
-	}
-	return broken, s.worktree.Settle(ctx)
+	return err
 }
 
 func (l *Launcher) inputsDiffer(ctx context.Context, from, to tree.ID) (bool, error) {

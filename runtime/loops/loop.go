@@ -78,6 +78,8 @@ func (l *Loop) create(p *plan.Plan, opening engine.Opening, now time.Time) (err 
 func (l *Loop) Fresh() bool { return l.fresh }
 
 func (l *Loop) load() (err error) {
+	// The head is written after the journal's last line, so it is read before.
+	head := l.head()
 	if l.journal, err = store.ReadJournal(l.dir, journalFile, l.Turns.Keys); err != nil {
 		return err
 	}
@@ -105,6 +107,9 @@ func (l *Loop) load() (err error) {
 		if err != nil {
 			return l.journal.Damaged(i+1, err.Error())
 		}
+	}
+	if head != nil && !l.Status.Closed() {
+		return l.journal.Damaged(len(l.Events)+1, "it ends too early: "+headFile+" shows that the loop was closed")
 	}
 	return nil
 }

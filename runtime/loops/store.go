@@ -114,8 +114,8 @@ func (s *Store) Acquire(id string) (*Loop, error) {
 	return l, nil
 }
 
-// Latest returns the id of the newest loop that is unfinished, or else of the newest of all.
-func (s *Store) Latest() (string, error) {
+// Latest returns the id of the newest loop; with unfinished, of the newest that is not closed, if there is one.
+func (s *Store) Latest(unfinished bool) (string, error) {
 	ids, err := s.dir.List()
 	if err != nil {
 		return "", err
@@ -127,7 +127,7 @@ func (s *Store) Latest() (string, error) {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil && newest != "":
 			// An old, damaged loop must not hide the one that the person means.
-		case err != nil || !summary.Status.Closed():
+		case err != nil || !summary.Status.Closed() || !unfinished:
 			return id, nil //nolint:nilerr // Loading the loop reports the damage.
 		case newest == "":
 			newest = id

@@ -118,7 +118,7 @@ func (p *Project) Drive(ctx context.Context, l *loops.Loop, observe func(engine.
 		return nil
 	}
 	launcher, err := local.Open(local.Config{
-		Repo: p.Repo, Workspace: l.Plan.Workspace, Start: l.Start.Tree,
+		Repo: p.Repo, Workspace: l.Plan.Workspace, Start: l.Start,
 		Dir:  filepath.Join(p.device.Dir, "work", p.Store.Home.Instance+"-"+l.Loop),
 		Logs: l.LogDir(), Home: p.device.Dir, Keys: p.device.KeysDir(),
 	})

@@ -57,6 +57,13 @@ func (g Guard) Violations(changes []tree.Change) ([]tree.Change, error) {
 	return violations, nil
 }
 
+// Programs returns the files of the tree that a command line runs.
+func Programs(argv []string, dir string) []string {
+	var needs dependencies
+	needs.addCommand(argv, dir)
+	return needs.programs
+}
+
 // Matches reports whether a path matches one of the globs. One that ends in a
 // plain name also stands for all that is in a folder of that name.
 func Matches(globs []string, name string) bool {

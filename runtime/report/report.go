@@ -53,6 +53,17 @@ func (r *Report) Failures() (names []string) {
 	return names
 }
 
+// SkippedBeyond returns the skipped tests of which the baseline knows nothing, sorted.
+func (r *Report) SkippedBeyond(baseline *Report) (names []string) {
+	for name, status := range r.Tests {
+		if status == Skipped && baseline.Tests[name] == "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 func (r *Report) ran(name string) bool { return r.Tests[name] == Passed || r.Tests[name] == Failed }
 
 // Lost returns the tests that ran on the baseline and no longer do, sorted. A

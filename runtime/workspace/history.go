@@ -81,10 +81,18 @@ func (r *Repo) ReadFile(ctx context.Context, t tree.ID, name string) ([]byte, er
 	return out.Bytes(), err
 }
 
-// Has reports whether a tree holds a file or a folder.
-func (r *Repo) Has(ctx context.Context, t tree.ID, name string) (bool, error) {
+// Stat returns the mode of a file or a folder in a tree. The error is fs.ErrNotExist if there is none.
+func (r *Repo) Stat(ctx context.Context, t tree.ID, name string) (fs.FileMode, error) {
 	found, err := r.list(ctx, string(t), "--", ":(literal)"+path.Clean(name))
-	return len(found) > 0, err
+	switch {
+	case err != nil:
+		return 0, err
+	case len(found) == 0:
+		return 0, fs.ErrNotExist
+	case found[0].mode.is(typeFile):
+		return fs.FileMode(found[0].mode) & fs.ModePerm, nil
+	}
+	return fs.ModeIrregular | fs.ModePerm, nil
 }
 
 func (r *Repo) list(ctx context.Context, args ...string) (listing, error) {

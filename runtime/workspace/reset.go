@@ -55,6 +55,27 @@ func (w *Worktree) Reuse(ctx context.Context, to tree.Snapshot) error {
 
 const maxRounds = 100
 
+// Sweep removes the ignored files too from a worktree that was just reset. Settled ones stay.
+func (w *Worktree) Sweep(ctx context.Context) error {
+	var litter []string
+	w.table.walk("", func(path string) {
+		if _, tracked := w.tracked.find(path); !tracked && w.table.folders[path] == nil && !w.isSettled(path) {
+			litter = append(litter, path)
+		}
+	})
+	var err error
+	for _, path := range litter {
+		err = errors.Join(err, w.discard(path))
+	}
+	for _, sub := range w.presentSubmodules() {
+		err = errors.Join(err, sub.Sweep(ctx))
+	}
+	if err != nil || litter == nil {
+		return err
+	}
+	return w.Reset(ctx, w.at)
+}
+
 func (w *Worktree) surveyUnlocked(ctx context.Context) error {
 	if err := w.survey(ctx); err != nil {
 		return err

@@ -80,50 +80,55 @@ func (w *Worktree) Changes(ctx context.Context) ([]tree.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	for len(d.doubtful) > 0 {
-		modified, err := w.hash(ctx, d.doubtful, nil, "--info-only")
-		if bad, ok := errors.AsType[*UnsealableError](err); ok {
-			d.edits = append(d.edits, edit{entry{path: bad.Path}, tree.Modified})
-			d.doubtful = slices.DeleteFunc(d.doubtful, func(e entry) bool { return e.path == bad.Path })
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		d.edits, d.doubtful = append(d.edits, modified...), nil
+	modified, refused, err := w.hashWhatCan(ctx, d.doubtful, nil, "--info-only")
+	if err != nil {
+		return nil, err
+	}
+	d.edits = append(d.edits, modified...)
+	for _, bad := range refused {
+		d.edits = append(d.edits, edit{entry{path: bad.Path}, tree.Modified})
 	}
 	return changesOf(sortEdits(d.edits)), nil
 }
 
 // Seal commits the files on the snapshot that the worktree is at, and moves it to the result. If nothing
-// changed, the result is that same snapshot. The error is an *UnsealableError if the worker is at fault.
+// changed, the result is that same snapshot. If the worker is at fault the error is an *UnsealableError,
+// and the snapshot holds all the rest of its work, only for keeping: the worktree stays where it was.
 func (w *Worktree) Seal(ctx context.Context, message string) (tree.Snapshot, []tree.Change, error) {
 	d, err := w.differ(ctx)
 	if err != nil {
 		return tree.Snapshot{}, nil, err
 	}
-	if d.obstacle != nil {
+	if d.obstacle != nil && d.obstacle.Path == "." {
 		return tree.Snapshot{}, nil, d.obstacle
 	}
 	began := time.Now()
 	var added []string
 	var deleted []edit
 	for _, e := range d.edits {
-		if e.kind == tree.Added {
+		if e.kind == tree.Added && base(e.path) != dotGit {
 			added = append(added, e.path)
-		} else {
+		} else if e.kind == tree.Deleted {
 			deleted = append(deleted, e)
 		}
 	}
-	written, err := w.hash(ctx, d.doubtful, added)
+	written, refused, err := w.hashWhatCan(ctx, d.doubtful, added)
 	if err != nil {
 		return tree.Snapshot{}, nil, err
 	}
-	edits := slices.Concat(deleted, written) // deletions first: they make room for a file where a folder was
-	if len(edits) == 0 {
-		return w.at, nil, nil
+	if d.obstacle == nil && len(refused) > 0 {
+		d.obstacle = refused[0]
 	}
-	sealed, err := w.repo.commitEdits(ctx, began, w.at.Commit, edits, message)
+	edits := slices.Concat(deleted, written) // deletions first: they make room for a file where a folder was
+	sealed := w.at
+	if len(edits) > 0 {
+		sealed, err = w.repo.commitEdits(ctx, began, w.at.Commit, edits, message)
+	}
+	if err == nil && d.obstacle != nil {
+		return sealed, nil, d.obstacle
+	} else if len(edits) == 0 {
+		return sealed, nil, nil
+	}
 	if err == nil {
 		err = w.moveTo(sealed, sortEdits(edits))
 	}
@@ -139,6 +144,23 @@ func (w *Worktree) Seal(ctx context.Context, message string) (tree.Snapshot, []t
 func sortEdits(edits []edit) []edit {
 	slices.SortFunc(edits, func(a, b edit) int { return strings.Compare(a.path, b.path) })
 	return edits
+}
+
+// hashWhatCan is hash, less the paths that git refuses.
+func (w *Worktree) hashWhatCan(ctx context.Context, doubtful listing, added []string, options ...string) (edits []edit, refused []*UnsealableError, err error) {
+	for {
+		edits, err = w.hash(ctx, doubtful, added, options...)
+		bad, ok := errors.AsType[*UnsealableError](err)
+		if !ok {
+			return edits, refused, err
+		}
+		// Each costs a run of git, and one is enough to void the turn.
+		if refused = append(refused, bad); len(refused) == 100 {
+			return nil, refused, nil
+		}
+		doubtful = slices.DeleteFunc(doubtful, func(e entry) bool { return e.path == bad.Path })
+		added = slices.DeleteFunc(added, func(path string) bool { return path == bad.Path })
+	}
 }
 
 // hash has git read files through the user's filters, returns those that differ from the tree, and

@@ -20,8 +20,15 @@ type Commands struct {
 // Here is for a person whose shell is in the repository.
 var Here = Commands{Bclaw: "bclaw", Git: "git"}
 
+// Delivery is what git says of a loop's work.
+type Delivery struct {
+	DiffStat string
+	// Moved is set if the branch is gone, or is no longer at the commit that the loop made.
+	Moved bool
+}
+
 // Ending says why a loop stands where it does, what it changed, and what to type next.
-func Ending(out io.Writer, l *loops.Loop, diffStat string, say Commands) {
+func Ending(out io.Writer, l *loops.Loop, delivery Delivery, say Commands) {
 	summary := l.Summary()
 	fmt.Fprintf(out, "\nLoop %s is %s, after %s.\n", l.Loop, Status(summary.Ending), Count(summary.Turns, "turn"))
 	if l.Question != nil {
@@ -29,15 +36,21 @@ func Ending(out io.Writer, l *loops.Loop, diffStat string, say Commands) {
 	} else {
 		fmt.Fprint(out, Lines(summary.Detail, "  "))
 	}
-	if diffStat != "" {
+	ref, where := l.Branch, "on the branch "+l.Branch
+	if delivery.Moved {
+		ref = fmt.Sprintf("%.12s", l.Tree.Commit)
+		where = "commit " + ref
+		fmt.Fprintf(out, "\nThe branch %s has been moved or deleted since. The loop's evidence is only for %s.\n", l.Branch, where)
+	}
+	if delivery.DiffStat != "" {
 		what := "Its work so far, which has not passed its gates, is"
 		if l.Status == engine.Completed {
 			what = "Its work is"
 		}
-		fmt.Fprintf(out, "\n%s on the branch %s:\n%s", what, l.Branch, Lines(diffStat, " "))
+		fmt.Fprintf(out, "\n%s %s:\n%s", what, where, Lines(delivery.DiffStat, " "))
 	}
 	fmt.Fprintln(out, "\nNext:")
-	steps, widest := nextSteps(l, summary.Ending, say), 0
+	steps, widest := nextSteps(l, summary.Ending, ref, say), 0
 	for _, step := range steps {
 		widest = max(widest, Columns(step.command))
 	}
@@ -60,7 +73,7 @@ func Question(out io.Writer, l *loops.Loop) {
 
 type nextStep struct{ command, purpose string }
 
-func nextSteps(l *loops.Loop, ending engine.Ending, say Commands) (steps []nextStep) {
+func nextSteps(l *loops.Loop, ending engine.Ending, ref string, say Commands) (steps []nextStep) {
 	bclaw := func(verb, rest, purpose string) {
 		steps = append(steps, nextStep{strings.TrimSpace(fmt.Sprintf("%s %s %s %s", say.Bclaw, verb, l.Loop, rest)), purpose})
 	}
@@ -71,11 +84,11 @@ func nextSteps(l *loops.Loop, ending engine.Ending, say Commands) (steps []nextS
 	}
 	changed := l.Tree.Tree != l.Start.Tree
 	if changed {
-		steps = append(steps, nextStep{fmt.Sprintf("%s diff %.12s %s", say.Git, l.Start.Commit, l.Branch), "read the change"})
+		steps = append(steps, nextStep{fmt.Sprintf("%s diff %.12s %s", say.Git, l.Start.Commit, ref), "read the change"})
 	}
 	switch decided, _ := l.Decision(); {
 	case ending.Status == engine.Completed && changed:
-		steps = append(steps, nextStep{fmt.Sprintf("%s merge %s", say.Git, l.Branch), "take it"})
+		steps = append(steps, nextStep{fmt.Sprintf("%s merge %s", say.Git, ref), "take it"})
 	case ending.Status.Closed():
 		readLast()
 	case ending.Status == engine.Running:
