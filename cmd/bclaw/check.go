@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
 	"bclaw/cmd/bclaw/diagnostics"
@@ -17,14 +20,17 @@ import (
 func init() { commands = append(commands, newCheckCommand) }
 
 var checkFormats = map[string]func(io.Writer, lang.Diagnostics) error{
-	"text": diagnostics.Text,
-	"json": diagnostics.JSON,
+	"text":   diagnostics.Text,
+	"json":   diagnostics.JSON,
+	"sarif":  func(w io.Writer, faults lang.Diagnostics) error { return diagnostics.SARIF(w, faults, compiler.Top()) },
+	"github": func(w io.Writer, faults lang.Diagnostics) error { return diagnostics.GitHub(w, faults, compiler.Top()) },
 }
 
 func newCheckCommand() *cobra.Command {
 	var (
 		format string
 		strict bool
+		search compiler.Search
 		vars   varsFlag
 	)
 	formats := lang.OneOf(slices.Sorted(maps.Keys(checkFormats)))
@@ -34,17 +40,17 @@ func newCheckCommand() *cobra.Command {
 		Long: `Check reports every fault in the files and in what they import.
 
 With no arguments it checks each plan.hcl, *.bclaw.hcl and .bclaw/**/*.hcl (or .cue)
-in and below the current folder that git does not ignore.`,
+in and below the current folder that git does not ignore.
+bclaw explain CODE describes a fault, with an example and its mend.`,
 		GroupID: groupPlans,
-		RunE: func(cmd *cobra.Command, paths []string) (err error) {
+		RunE: func(cmd *cobra.Command, named []string) error {
 			write := checkFormats[format]
 			if write == nil {
 				return usageError{fmt.Errorf("--format takes %s, not %q", formats, format)}
 			}
-			if len(paths) == 0 {
-				if paths, err = compiler.Discover(); err != nil {
-					return err
-				}
+			paths, err := filesToCheck(named, search)
+			if err != nil {
+				return err
 			}
 			faults := compiler.Check(paths, vars)
 			if err := write(cmd.OutOrStdout(), faults); err != nil {
@@ -61,8 +67,34 @@ in and below the current folder that git does not ignore.`,
 	}
 	cmd.Flags().StringVar(&format, "format", "text", formats)
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	cmd.Flags().BoolVar(&search.Tracked, "tracked", false, "check the files named and every plan that git tracks, as for a commit")
+	cmd.Flags().StringArrayVar(&search.Exclude, "exclude", nil, "leave out the files and folders that match this `GLOB`; repeat it for more")
 	vars.register(cmd)
 	return cmd
+}
+
+func filesToCheck(named []string, search compiler.Search) ([]string, error) {
+	for _, glob := range search.Exclude {
+		if !doublestar.ValidatePattern(glob) {
+			return nil, usageError{fmt.Errorf("--exclude takes a glob, and %q is not one", glob)}
+		}
+	}
+	paths := slices.DeleteFunc(slices.Clone(named), search.Excludes)
+	if len(named) == 0 || search.Tracked {
+		found, err := compiler.Discover(search)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, found...)
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		// Not filepath.Clean: through a symbolic link, "a/../b" is not "b".
+		path = strings.TrimPrefix(filepath.ToSlash(path), "./")
+		again := seen[path]
+		seen[path] = true
+		return again
+	}), nil
 }
 
 func checkSummary(files int, faults lang.Diagnostics) string {

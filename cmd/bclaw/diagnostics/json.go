@@ -48,6 +48,10 @@ func JSON(w io.Writer, faults lang.Diagnostics) error {
 		}
 		report.Diagnostics = append(report.Diagnostics, fault)
 	}
+	return writeJSON(w, report)
+}
+
+func writeJSON(w io.Writer, report any) error {
 	// A file's name need not be UTF-8.
 	if err := json.MarshalWrite(w, report, jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  ")); err != nil {
 		return err

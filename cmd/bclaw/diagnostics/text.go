@@ -1,4 +1,4 @@
-// Package diagnostics writes a plan's faults for people and for programs.
+// Package diagnostics writes a plan's faults for people and for programs, and explains their codes.
 package diagnostics
 
 import (
@@ -12,27 +12,98 @@ import (
 	"bclaw/lang"
 )
 
+const traceIntroduction = "Here is a run that shows it:"
+
 // Text writes each fault with its source line, marked, and what to do about it.
 func Text(w io.Writer, faults lang.Diagnostics) error {
-	out := bufio.NewWriter(w)
+	p := printer{Writer: bufio.NewWriter(w), palette: paletteFor(w), secret: map[sourceLine]bool{}}
 	for _, d := range faults {
-		fmt.Fprintf(out, "%s: %s[%s]: %s\n", location(d.Range), d.Severity, d.Code, terminal.Printable(d.Message))
-		// Showing the line would copy the credential into a log.
-		if !d.Range.IsWhole() && d.Code != lang.SecretInPlan {
-			excerpt(out, d.Range)
+		if d.Code == lang.SecretInPlan && !d.Range.IsWhole() {
+			p.secret[lineOf(d.Range)] = true
 		}
-		for _, note := range d.Notes {
-			fmt.Fprintf(out, "  note: %s: %s\n", location(note.Range), terminal.Printable(note.Message))
-		}
-		for i, step := range d.Trace {
-			fmt.Fprintf(out, "  %d. %s: %s: %s\n", i+1, location(step.Range), terminal.Printable(step.Step), terminal.Printable(step.Message))
-		}
-		if d.Hint != "" {
-			fmt.Fprintf(out, "  hint: %s\n", terminal.Printable(strings.Join(strings.Fields(d.Hint), " ")))
-		}
-		fmt.Fprintln(out)
 	}
-	return out.Flush()
+	for _, d := range faults {
+		p.fault(d)
+	}
+	return p.Flush()
+}
+
+type printer struct {
+	*bufio.Writer
+	palette
+	// secret holds the lines that no fault may show: that would copy a credential into a log.
+	secret map[sourceLine]bool
+}
+
+type sourceLine struct {
+	file string
+	line int
+}
+
+func lineOf(r lang.Range) sourceLine { return sourceLine{r.Source.Name, r.Position().Line} }
+
+func (p printer) canShow(r lang.Range) bool { return !r.IsWhole() && !p.secret[lineOf(r)] }
+
+func (p printer) fault(d *lang.Diagnostic) {
+	alarm := p.error
+	if d.Severity == lang.Warning {
+		alarm = p.warning
+	}
+	fmt.Fprintf(p, "%s: %s: %s\n", location(d.Range), alarm.paint(fmt.Sprintf("%s[%s]", d.Severity, d.Code)), p.strong.paint(terminal.Printable(d.Message)))
+	if p.canShow(d.Range) {
+		p.excerpt(d.Range, alarm)
+	}
+	for _, note := range d.Notes {
+		fmt.Fprintf(p, "  %s %s: %s\n", p.label.paint("note:"), location(note.Range), terminal.Printable(note.Message))
+	}
+	if len(d.Trace) > 0 {
+		p.trace(d.Trace)
+	}
+	if d.Hint != "" {
+		fmt.Fprintf(p, "  %s %s\n", p.label.paint("hint:"), hintOf(d))
+	}
+	fmt.Fprintln(p)
+}
+
+func (p printer) excerpt(r lang.Range, alarm style) {
+	before, marked, after := r.Excerpt()
+	before, marked = terminal.Printable(before), terminal.Printable(marked)
+	line := strconv.Itoa(r.Position().Line)
+	carets := strings.Repeat("^", max(1, terminal.Columns(marked)))
+	fmt.Fprintf(p, "  %s %s\n", p.faint.paint(line+" |"), before+marked+terminal.Printable(after))
+	fmt.Fprintf(p, "  %s %s\n", p.faint.paint(pad("", len(line))+" |"), pad("", terminal.Columns(before))+alarm.paint(carets))
+}
+
+// trace tells the run in two columns, the step and what happens there, with the source under the second.
+func (p printer) trace(steps []lang.TraceStep) {
+	// One long name must not push every line to the right.
+	const widest = 32
+	names, places := 0, 0
+	for _, step := range steps {
+		names = max(names, min(widest, terminal.Columns(terminal.Printable(step.Step))))
+		places = max(places, terminal.Columns(location(step.Range)))
+	}
+	digits := len(strconv.Itoa(len(steps)))
+	fmt.Fprintf(p, "\n  %s\n", traceIntroduction)
+	for i, step := range steps {
+		number := fmt.Sprintf("    %*d. ", digits, i+1)
+		fmt.Fprintf(p, "%s%s  %s\n", number, p.strong.paint(pad(terminal.Printable(step.Step), names)), terminal.Printable(step.Message))
+		source := location(step.Range)
+		if p.canShow(step.Range) {
+			before, marked, after := step.Range.Excerpt()
+			source = pad(source, places) + " | " + terminal.Printable(strings.TrimSpace(before+marked+after))
+		}
+		fmt.Fprintf(p, "%s  %s\n", pad("", len(number)+names), p.faint.paint(source))
+	}
+	fmt.Fprintln(p)
+}
+
+func pad(text string, columns int) string {
+	return text + strings.Repeat(" ", max(0, columns-terminal.Columns(text)))
+}
+
+func hintOf(d *lang.Diagnostic) string {
+	return terminal.Printable(strings.Join(strings.Fields(d.Hint), " "))
 }
 
 func location(r lang.Range) string {
@@ -42,12 +113,4 @@ func location(r lang.Range) string {
 	}
 	at := r.Position()
 	return fmt.Sprintf("%s:%d:%d", name, at.Line, at.Column)
-}
-
-func excerpt(out io.Writer, r lang.Range) {
-	before, marked, after := r.Excerpt()
-	before, marked = terminal.Printable(before), terminal.Printable(marked)
-	line := strconv.Itoa(r.Position().Line)
-	fmt.Fprintf(out, "  %s | %s\n", line, before+marked+terminal.Printable(after))
-	fmt.Fprintf(out, "  %*s | %*s%s\n", len(line), "", terminal.Columns(before), "", strings.Repeat("^", max(1, terminal.Columns(marked))))
 }
