@@ -18,7 +18,7 @@ const traceIntroduction = "Here is a run that shows it:"
 func Text(w io.Writer, faults lang.Diagnostics) error {
 	p := printer{Writer: bufio.NewWriter(w), palette: paletteFor(w), secret: map[sourceLine]bool{}}
 	for _, d := range faults {
-		if d.Code == lang.SecretInPlan && !d.Range.IsWhole() {
+		if d.Code == lang.SecretInPlan && !d.Range.IsWhole() && !isMasked(d.Range) {
 			p.secret[lineOf(d.Range)] = true
 		}
 	}
@@ -42,6 +42,12 @@ type sourceLine struct {
 
 func lineOf(r lang.Range) sourceLine { return sourceLine{r.Source.Name, r.Position().Line} }
 
+// isMasked is false for a credential that is known only by the name that it is given.
+func isMasked(r lang.Range) bool {
+	_, marked, _ := r.Excerpt()
+	return strings.Trim(marked, "*") == ""
+}
+
 func (p printer) canShow(r lang.Range) bool { return !r.IsWhole() && !p.secret[lineOf(r)] }
 
 func (p printer) fault(d *lang.Diagnostic) {
@@ -50,7 +56,7 @@ func (p printer) fault(d *lang.Diagnostic) {
 		alarm = p.warning
 	}
 	fmt.Fprintf(p, "%s: %s: %s\n", location(d.Range), alarm.paint(fmt.Sprintf("%s[%s]", d.Severity, d.Code)), p.strong.paint(terminal.Printable(d.Message)))
-	if p.canShow(d.Range) {
+	if p.canShow(d.Range) && d.Code != lang.SecretInPlan {
 		p.excerpt(d.Range, alarm)
 	}
 	for _, note := range d.Notes {
