@@ -25,6 +25,9 @@ func (c *checker) checkFlow(s *subject) {
 		if !c.unverifiedSuccess(s, a) {
 			c.staleEvidence(s, a)
 		}
+		if last := len(c.faults) - 1; a.Blurred() && last >= before {
+			c.faults[last].Hint += ". The protocol is too intricate to tell whether its conditions rule this run out"
+		}
 		c.insufficientBudget(s, a)
 	})
 	if !judged {

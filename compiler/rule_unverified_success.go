@@ -54,7 +54,7 @@ func (s *subject) mendUnverified(tail flow.Run) (at place, hint string) {
 }
 
 func vouches(c *plan.Condition) bool {
-	return len((&plan.Protocol{CompleteWhen: c}).Proofs()) > 0
+	return slices.ContainsFunc(slices.Collect(c.Tests()), plan.Test.Vouches)
 }
 
 // gated reports whether some condition in a step asks for a proof.

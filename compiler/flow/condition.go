@@ -20,7 +20,8 @@ type step struct {
 
 	when, gate, exit, stop, complete *Check
 	// entry is where it starts to run.
-	entry point
+	entry   point
+	laidOut bool
 	// leaving holds the edges that end it early.
 	leaving []int
 }
@@ -124,6 +125,8 @@ func (m *model) check(s *step, attribute Attribute, condition *plan.Condition, w
 
 func (m *model) formula(in *Check, c *plan.Condition) guard {
 	switch {
+	case m.blurred && (c.Not != nil || in.Attribute == When || c.Test != nil && !c.Test.Vouches()):
+		return always
 	case c.Test != nil:
 		return m.test(*c.Test, in.owner, in.window)
 	case c.Not != nil:

@@ -66,10 +66,10 @@ const (
 
 // facts hands out the variables.
 type facts struct {
-	tallies map[topic]tally
-	groups  map[string]variable
-	count   variable
-	// all holds, for some series, every variable.
+	tallies   map[topic]tally
+	groups    map[string]variable
+	variables map[slot]variable
+	// all holds the variables of each series.
 	all [changed + 1][]variable
 }
 
@@ -83,15 +83,34 @@ func (f *facts) need(t topic, n int) variable {
 	if found {
 		return marks[i].variable
 	}
-	f.count += 2
-	v := f.group(cmp.Or(t.step, t.name)) + f.count
-	if t.boundToTree() {
-		v |= onTree
-	}
-	f.tallies[t], f.all[t.series] = slices.Insert(marks, i, mark{n, v}), append(f.all[t.series], v)
+	v := f.variableFor(t, n)
+	f.tallies[t] = slices.Insert(marks, i, mark{n, v})
 	if t.window != nil {
 		t.window.local = append(t.window.local, v)
 	}
+	return v
+}
+
+// slot is a mark with its window known only by depth. No two windows of one depth are open at
+// once, so they can share their variables, and steps that are alike then share their work.
+type slot struct {
+	topic
+	n, depth int
+}
+
+func (f *facts) variableFor(t topic, n int) variable {
+	key := slot{topic: t, n: n}
+	for ; key.window != nil; key.window = key.window.around {
+		key.depth++
+	}
+	if v, made := f.variables[key]; made {
+		return v
+	}
+	v := f.group(cmp.Or(t.step, t.name)) + 2*variable(len(f.variables)+1)
+	if t.boundToTree() {
+		v |= onTree
+	}
+	f.variables[key], f.all[t.series] = v, append(f.all[t.series], v)
 	return v
 }
 

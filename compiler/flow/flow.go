@@ -14,9 +14,9 @@
 // Every real run has its path in the graph. The converse fails only where a
 // count is known by its marks alone, so a protocol that passes is safe, and one
 // that is refused almost always has the run that is shown. If the diagrams
-// outgrow their fuel, the analysis is tried once more, blurred: it then forgets
-// what it could learn from a condition that steers the run and proves nothing.
-// That only adds runs, so it can still prove a protocol safe.
+// outgrow their fuel, the analysis is tried once more, blurred: any step may
+// then be skipped, any exit missed, and any test that proves nothing may hold.
+// That only adds runs, so what it proves still stands.
 //
 // Safety is judged on all runs. What can hold, and what can be reached, is
 // judged on the regular ones: those in which each writing phase changes the
@@ -78,8 +78,20 @@ type Analysis struct {
 	searchFuel int
 }
 
-// fuel bounds each try to about a second.
-const fuel = 12_000_000
+// fuelFor bounds each try: to about a second, and more only as the protocol is longer.
+func fuelFor(protocol *plan.Protocol) int {
+	const base, perPart = 4_000_000, 200
+	fuel := base
+	for range protocol.Walk() {
+		fuel += perPart
+	}
+	for _, c := range protocol.Conditions() {
+		for range c.Tests() {
+			fuel += perPart
+		}
+	}
+	return fuel
+}
 
 // spare keeps the tables of finished analyses: for a small protocol, making them is most of the work.
 var spare = sync.Pool{New: func() any { return new(Analysis) }}
@@ -89,14 +101,13 @@ var spare = sync.Pool{New: func() any { return new(Analysis) }}
 func Analyse(protocol *plan.Protocol, setting Setting, use func(*Analysis)) bool {
 	a := spare.Get().(*Analysis)
 	defer spare.Put(a)
+	fuel := fuelFor(protocol)
 	for _, blurred := range []bool{false, true} {
 		*a = Analysis{model: model{Setting: setting, diagram: a.diagram, blurred: blurred, edges: a.edges[:0]}}
 		a.reset(fuel)
 		a.build(protocol)
-		a.solve()
-		// An unsafe state in a blurred analysis may be on no real run.
-		if unsafe := a.filter(a.reach[a.at], a.or(a.unproven, a.stale)); a.fuel >= 0 && (!blurred || unsafe == none) {
-			a.fuel, a.searchFuel = fuel, fuel
+		if a.solve(); a.fuel >= 0 {
+			a.fuel, a.searchFuel = fuel, 2*fuel
 			use(a)
 			return a.fuel >= 0
 		}
@@ -104,8 +115,12 @@ func Analyse(protocol *plan.Protocol, setting Setting, use func(*Analysis)) bool
 	return false
 }
 
+// Blurred reports whether the protocol was too intricate for its conditions to be followed exactly.
+func (a *Analysis) Blurred() bool { return a.blurred }
+
 func (a *Analysis) build(protocol *plan.Protocol) {
-	a.tallies, a.groups, a.quorums = map[topic]tally{}, map[string]variable{}, map[string]int{}
+	a.facts = facts{tallies: map[topic]tally{}, groups: map[string]variable{}, variables: map[slot]variable{}}
+	a.quorums = map[string]int{}
 	root, proofs := a.index(&plan.Step{Use: protocol}, nil), protocol.Proofs()
 	for _, proof := range proofs {
 		if proof.N > a.quorums[proof.Role] {

@@ -10,7 +10,7 @@ import (
 // phase lays out every way in which a phase can go, up to its open gate.
 func (m *model) phase(s *step) {
 	p := s.Phase
-	if p.Emit == plan.EmitLatest && p.Produces != "" && p.Gate == nil {
+	if s.laidOut = true; p.Emit == plan.EmitLatest && p.Produces != "" && p.Gate == nil {
 		implied := &Check{Step: s.Step, Attribute: Produces, owner: s, guard: m.has(declared)}
 		holds, _ := m.tests(implied)
 		m.checks = append(m.checks, implied)
@@ -181,6 +181,10 @@ func (m *model) artifacts(s *step, counts []tally) {
 	isLatest := every(m.tallies[topic{series: latest, name: p.Yields()}])
 	if isLatest != nil {
 		for _, ask := range m.asks {
+			// Outside a loop, a question that is not laid out yet has not been asked.
+			if s.around == nil && !ask.laidOut {
+				break
+			}
 			isShown := m.need(topic{series: shown, name: p.Yields(), step: ask.Name}, 1)
 			approves := m.approvalOf(ask)
 			m.choose(pass(always), m.assign(approves, blank).only(m.has(isShown)).telling(replaced, ask))

@@ -72,6 +72,9 @@ func (a *Analysis) BestRun(c *Check) Run {
 // SelfApproval reports whether, wherever the condition is tested, the role in one
 // of its reviewer_green tests has written last or else has not accepted.
 func (a *Analysis) SelfApproval(c *Check, t plan.Test) (run Run, found bool) {
+	if a.blurred {
+		return nil, false
+	}
 	accepted, own := a.accepted(t, c.window), a.authoredBy(t.Role)
 	for _, g := range []guard{accepted, always} {
 		if _, fair := a.can(c, a.and(g, a.not(own))); fair {

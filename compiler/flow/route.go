@@ -84,13 +84,10 @@ func (m *model) rejoin(edges ...int) {
 // tests notes that a condition is tested here, and returns the edges for its two values.
 func (m *model) tests(c *Check) (holds, fails edge) {
 	c.points = append(c.points, m.at)
-	switch {
-	case !m.blurred:
-		return pass(c.guard), pass(m.not(c.guard))
-	case c.Attribute == When || c.Attribute == StopWhen:
-		return pass(always), pass(always)
+	if m.blurred {
+		return pass(c.guard), pass(always)
 	}
-	return pass(c.guard), pass(always)
+	return pass(c.guard), pass(m.not(c.guard))
 }
 
 // route lays a step out, in the order in which the engine does things.

@@ -15,13 +15,17 @@ func (d *diagram) image(s set, e *edge) set {
 // from returns the edges that leave a point.
 func (a *Analysis) from(p point) []edge { return a.edges[a.first[p]:a.first[p+1]] }
 
-// solve finds the states that reach each point. It always works at the earliest
-// point that has grown, so an inner loop settles before anything after it is looked at.
+// solve finds the states that reach each point. It sweeps over each outermost
+// loop until that has settled, and only then looks at what comes after.
 func (a *Analysis) solve() {
 	slices.SortStableFunc(a.edges, func(x, y edge) int { return cmp.Compare(x.from, y.from) })
 	a.first, a.reach = make([]int, a.points+2), make([]set, a.points+1)
+	// loopEnd holds, for the head of a loop, the last point that leads back to it.
+	loopEnd := make([]point, a.points+1)
 	for i := range a.edges {
-		a.first[a.edges[i].from+1]++
+		e := &a.edges[i]
+		a.first[e.from+1]++
+		loopEnd[e.to] = e.from
 	}
 	for p := range a.points + 1 {
 		a.first[p+1] += a.first[p]
@@ -29,19 +33,23 @@ func (a *Analysis) solve() {
 
 	done := make([]set, a.points+1)
 	a.reach[0] = blank
+	// grown is the earliest point that has states which it has not passed on.
+	end, grown := point(0), a.points+1
 	for p := point(0); p <= a.points && a.fuel >= 0; a.fuel-- {
-		next := p + 1
-		if done[p] != a.reach[p] {
+		if end = max(end, loopEnd[p]); done[p] != a.reach[p] {
 			done[p] = a.reach[p]
 			edges := a.from(p)
 			for i := range edges {
 				e := &edges[i]
-				if a.reach[e.to] = a.union(a.reach[e.to], a.image(done[p], e)); a.reach[e.to] != done[e.to] {
-					next = min(next, e.to)
+				a.fuel -= 4
+				if a.reach[e.to] = a.union(a.reach[e.to], a.image(done[p], e)); e.to <= p && a.reach[e.to] != done[e.to] {
+					grown = min(grown, e.to)
 				}
 			}
 		}
-		p = next
+		if p++; p > end && grown < p {
+			p, grown = grown, a.points+1
+		}
 	}
 }
 
@@ -76,7 +84,7 @@ type stride struct {
 func (a *Analysis) path(g goal) []stride {
 	defer func(left int) { a.fuel = left }(a.fuel)
 	for _, shortest := range []bool{true, false} {
-		a.fuel = min(a.searchFuel, fuel/2)
+		a.fuel = a.searchFuel / 2
 		before := a.fuel
 		strides := a.search(g, shortest)
 		if a.searchFuel -= before - a.fuel; a.fuel >= 0 {

@@ -60,13 +60,18 @@ func (d *diagram) minus(a, b set) set {
 
 // filter keeps the states in which g holds.
 func (d *diagram) filter(s set, g guard) set {
+	if s == none || g == always {
+		return s
+	}
 	v := d.nodes[s].v
 	for d.nodes[g].v > v {
 		g = guard(d.nodes[g].lo)
+		d.fuel--
 	}
-	if s == none || g == never {
+	switch g {
+	case never:
 		return none
-	} else if g == always {
+	case always:
 		return s
 	}
 	if result, known := d.recall(opFilter, int32(s), int32(g)); known {
@@ -79,9 +84,13 @@ func (d *diagram) filter(s set, g guard) set {
 
 // clear makes the variables of one state false in every state of s.
 func (d *diagram) clear(s, variables set) set {
+	if s <= blank {
+		return s
+	}
 	v := d.nodes[s].v
 	for d.nodes[variables].v > v {
 		variables = set(d.nodes[variables].hi)
+		d.fuel--
 	}
 	if variables <= blank {
 		return s

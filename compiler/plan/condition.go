@@ -61,6 +61,11 @@ func (p Predicate) Right() Right {
 	}
 }
 
+// Vouches reports whether the test, when it holds, is a proof of the current tree.
+func (t Test) Vouches() bool {
+	return t.Is == CommandGreen || t.Is == ReviewerGreen || t.Is == Approved
+}
+
 // Tests yields the tests of c from left to right. A nil condition has none.
 func (c *Condition) Tests() iter.Seq[Test] {
 	return func(yield func(Test) bool) { c.tests(yield) }

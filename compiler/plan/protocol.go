@@ -171,8 +171,7 @@ func (p *Protocol) Proofs() []Test {
 	seen := map[Test]bool{}
 	for _, c := range p.Conditions() {
 		for t := range c.Tests() {
-			vouches := t.Is == CommandGreen || t.Is == ReviewerGreen || t.Is == Approved
-			if vouches && !seen[t] {
+			if t.Vouches() && !seen[t] {
 				seen[t] = true
 				proofs = append(proofs, t)
 			}

@@ -64,7 +64,7 @@ func (x *explorer) ledger(b branch) map[string]string {
 		fresh := fmt.Sprint(subject.TreeVersion == b.TreeVersion, b.at.Phase.Writes && subject.TreeVersion == b.Visit.found.version)
 		latest := fmt.Sprint(item.Outcome, fresh, depth)
 		switch item.Outcome {
-		case evidence.Green, evidence.Red, evidence.Refused:
+		case evidence.Green, evidence.Red, evidence.Refused, evidence.Broken:
 			facts["run "+item.Command] = latest
 		case evidence.Accepted, evidence.ChangesRequested:
 			facts["verdict "+item.Slot] = latest

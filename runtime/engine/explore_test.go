@@ -204,10 +204,10 @@ func (x *explorer) turns(b branch, seat Seat) {
 		results = nil
 	}
 	for i, body := range x.bodies(b) {
-		switch {
-		case produces == plan.TypeVerdict:
+		switch produces {
+		case plan.TypeVerdict:
 			results = append(results, attempt.Result{Verdict: evidence.Accepted, Summary: body}, attempt.Result{Verdict: evidence.ChangesRequested, Summary: body})
-		case produces == "":
+		case "":
 		default:
 			drafts := []attempt.Draft{{Type: produces, Body: body}}
 			for n := 0; n == 0 || n < 3 && i == 0 && x.reads[plan.MinArtifacts]; n++ {

@@ -76,26 +76,26 @@ func crossCheck(t *testing.T, seed uint64, policy plan.Policy, file string) (kin
 		t.Fatal(err)
 	}
 	faults := compiler.Check([]string{file}, nil).Errors()
-	real := explore(p, mostStates)
+	runs := explore(p, mostStates)
 	wrong := func(format string, args ...any) {
 		t.Errorf("seed %d: %s\n%s", seed, fmt.Sprintf(format, args...), plan.Canonical(p.Protocol))
 	}
-	if len(real.unsafe) > 0 && len(faults) == 0 {
-		wrong("it passes, and has runs with %v", real.unsafe)
+	if len(runs.unsafe) > 0 && len(faults) == 0 {
+		wrong("it passes, and has runs with %v", runs.unsafe)
 	}
 	if len(p.Policy.Grants) == len(policy.Grants) {
-		compareAnalysis(p, real, wrong)
+		compareAnalysis(p, runs, wrong)
 	}
-	if !real.whole {
+	if !runs.whole {
 		return []string{"too large"}
 	}
 
-	justified := len(real.unsafe) > 0 || real.hasDeadEnd(p)
+	justified := len(runs.unsafe) > 0 || runs.hasDeadEnd(p)
 	for _, fault := range faults {
 		switch kinds = append(kinds, string(fault.Code)); fault.Code {
 		case lang.UnverifiedSuccess, lang.StaleEvidence, lang.UnsatisfiableCondition, lang.UnreachablePhase:
 		case lang.SelfApproval:
-			justified = justified || real.hasIdleReview(p)
+			justified = justified || runs.hasIdleReview(p)
 		case lang.UngrantedRight:
 			justified = true
 		default:
@@ -119,7 +119,7 @@ func crossCheck(t *testing.T, seed uint64, policy plan.Policy, file string) (kin
 
 // compareAnalysis looks behind the rules, where one fault does not hide another.
 // The analysis may allow more than the engine does, and never less.
-func compareAnalysis(p *plan.Plan, real findings, wrong func(string, ...any)) {
+func compareAnalysis(p *plan.Plan, runs findings, wrong func(string, ...any)) {
 	setting := flow.Setting{Slots: map[string]int{}}
 	for role, slots := range p.Roles {
 		setting.Slots[role] = len(slots)
@@ -129,24 +129,24 @@ func compareAnalysis(p *plan.Plan, real findings, wrong func(string, ...any)) {
 		stale, _ := a.Stale()
 		for fault, run := range map[string]flow.Run{"unverified-success": unverified, "stale-evidence": stale} {
 			shown := len(slices.DeleteFunc(run, func(m flow.Move) bool { return m.Event != flow.Ran && m.Event != flow.Resumed }))
-			if least, found := real.unsafe[fault]; found && (shown == 0 || shown > least) {
+			if least, found := runs.unsafe[fault]; found && (shown == 0 || shown > least) {
 				wrong("the engine has a run of %d phases with %s, and the analysis shows %d", least, fault, shown)
 			}
 		}
 		for _, c := range a.Checks() {
-			if real.passed[place{c.Step.Name, evidence.Gate(c.Attribute)}] && !a.CanHold(c, c.Condition) {
+			if runs.passed[place{c.Step.Name, evidence.Gate(c.Attribute)}] && !a.CanHold(c, c.Condition) {
 				wrong("the %s of %q holds in a run", c.Attribute, c.Step.Name)
 			}
 		}
 		for _, stretch := range a.Unreached() {
 			for _, phase := range stretch.Phases {
-				if real.entered[phase.Name] {
+				if runs.entered[phase.Name] {
 					wrong("a run reaches %q", phase.Name)
 				}
 			}
 		}
-		if real.fewestTurns > 0 && a.FewestTurns() > real.fewestTurns {
-			wrong("a run completes in %d turns, not %d", real.fewestTurns, a.FewestTurns())
+		if runs.fewestTurns > 0 && a.FewestTurns() > runs.fewestTurns {
+			wrong("a run completes in %d turns, not %d", runs.fewestTurns, a.FewestTurns())
 		}
 	})
 	if !judged {
