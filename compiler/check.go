@@ -26,8 +26,10 @@ func Check(paths []string, vars map[string]string) lang.Diagnostics {
 	var workers sync.WaitGroup
 	for range min(len(paths), runtime.GOMAXPROCS(0)) {
 		workers.Go(func() {
+			var evaluator lang.Evaluator
+			defer evaluator.Close()
 			for i := int(next.Add(1)) - 1; i < len(paths); i = int(next.Add(1)) - 1 {
-				a := analyse(paths[i], vars)
+				a := analyse(evaluator.Load, paths[i], vars)
 				results[i] = checked{faults: a.faults, variables: a.variables, partial: a.partial}
 				for _, src := range a.imports {
 					results[i].imports = append(results[i].imports, lang.RealPath(src.Name))

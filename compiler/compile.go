@@ -32,9 +32,9 @@ type Compiled struct {
 	Sources []string
 }
 
-// Compile takes HCL or a compiled JSON plan. Compiled is nil if any diagnostic is an error.
+// Compile takes HCL, CUE or a compiled JSON plan. Compiled is nil if any diagnostic is an error.
 func Compile(path string, opts Options) (*Compiled, lang.Diagnostics) {
-	a := analyse(path, opts.Vars)
+	a := analyse(lang.Load, path, opts.Vars)
 	a.faults = append(a.faults, undeclaredVariables(opts.Vars, a.variables, a.partial, a.file)...)
 	for _, symbol := range a.variables {
 		if symbol.Unset {
@@ -119,7 +119,10 @@ type analysis struct {
 // maxCompiledSize is above lang.MaxFileSize because a compiled plan holds its imports and prompts.
 const maxCompiledSize = 128 << 20
 
-func analyse(path string, vars map[string]string) *analysis {
+// loadFunc is lang.Load, or the Load of an Evaluator that serves many files.
+type loadFunc func(*lang.Source, map[string]string) (*lang.Program, lang.Diagnostics)
+
+func analyse(load loadFunc, path string, vars map[string]string) *analysis {
 	limit := int64(lang.MaxFileSize)
 	if filepath.Ext(path) == ".json" {
 		limit = maxCompiledSize
@@ -132,7 +135,7 @@ func analyse(path string, vars map[string]string) *analysis {
 	if limit == maxCompiledSize || filepath.Ext(path) != ".cue" && strings.HasPrefix(strings.TrimSpace(src.Text), "{") {
 		a.compiled(src)
 	} else {
-		a.program(src, vars)
+		a.program(load, src, vars)
 	}
 	for _, src := range a.sources {
 		a.secretsInFile(src)
@@ -140,8 +143,8 @@ func analyse(path string, vars map[string]string) *analysis {
 	return a
 }
 
-func (a *analysis) program(src *lang.Source, vars map[string]string) {
-	program, faults := lang.Load(src, vars)
+func (a *analysis) program(load loadFunc, src *lang.Source, vars map[string]string) {
+	program, faults := load(src, vars)
 	a.faults, a.partial, a.imports = faults, program.Top.Partial, program.Imports
 	a.sources = slices.Concat(a.sources, program.Imports, program.Inputs)
 	for _, symbol := range program.Symbols {

@@ -2,12 +2,40 @@ package lang
 
 import (
 	"math"
+	"math/big"
 	"strconv"
 	"time"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 // MaxInt is the largest whole number that canonical JSON holds exactly.
 const MaxInt = 1 << 53
+
+// deepestType is how far a front end reads a value: no attribute takes more than a list of lists.
+const deepestType = 2
+
+const outOfRange = "this number is too large, or too close to zero: the limit is about 308 digits"
+
+// isOutOfRange reports a number that a float64 cannot come near. It could take minutes to spell.
+func isOutOfRange(v cty.Value) bool {
+	if v.Type() != cty.Number || !v.IsKnown() || v.IsNull() {
+		return false
+	}
+	exact := v.AsBigFloat()
+	n, _ := exact.Float64()
+	return math.IsInf(n, 0) || n == 0 && exact.Sign() != 0
+}
+
+// setNumber keeps the digits of a long number, since it may be bound for an argv.
+func (v *Value) setNumber(n cty.Value) {
+	exact := n.AsBigFloat()
+	near, accuracy := exact.Float64()
+	v.number, v.text = near, number(near).text
+	if accuracy != big.Exact || math.Abs(near) > MaxInt {
+		v.text = exact.Text('f', -1)
+	}
+}
 
 // unknown makes the stand-in that Value.Unknown describes.
 func unknown(at Range, t Type) *Value {

@@ -12,6 +12,10 @@ type rawBlock struct {
 	labels []*Value
 	attrs  []rawAttr
 	blocks []*rawBlock
+	// faulty and partial are a front end's own findings, with the meanings that they have in Block.
+	faulty, partial bool
+	// undecided says that more may be added once every variable has a value.
+	undecided bool
 }
 
 type rawAttr struct {
@@ -40,12 +44,14 @@ func (d decoder) block(raw *rawBlock, spec *BlockSpec) *Block {
 	d.blocks(raw.blocks, b)
 	for _, attr := range spec.Attrs {
 		if attr.Required && b.Written(attr.Name) == nil {
-			d.faults.Add(attr.Code(MissingField), b.Range, "%s has no %s", b.Title(), attr.Name).
-				Hintf("set it to %s: %s", attr.Type, lowerFirst(attr.Doc))
+			if !raw.undecided {
+				d.faults.Add(attr.Code(MissingField), b.Range, "%s has no %s", b.Title(), attr.Name).
+					Hintf("set it to %s: %s", attr.Type, lowerFirst(attr.Doc))
+			}
 			d.assume(b, attr, b.Range)
 		}
 	}
-	b.Faulty = len(*d.faults) > before
+	b.Faulty = raw.faulty || len(*d.faults) > before
 	return b
 }
 
@@ -76,6 +82,7 @@ func (d decoder) label(raw *rawBlock, b *Block) {
 
 func (d decoder) attrs(raw *rawBlock, b *Block) {
 	b.Attrs = make([]Attr, 0, len(raw.attrs))
+	b.Partial = raw.partial || raw.undecided
 	var strays []rawAttr
 	for _, attr := range raw.attrs {
 		spec := b.Spec.Attr(attr.name)

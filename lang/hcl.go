@@ -15,10 +15,8 @@ import (
 type hclText struct {
 	l   *loader
 	src *Source
-	// shift is the offset of the text in src. If it is not there letter for
-	// letter, every range is reported as within instead.
-	shift  int
-	within *Range
+	// quoted is set if the text is not all of src, but a value that comes from it.
+	quoted *quotation
 	// isTemplate marks a file that templatefile read.
 	isTemplate bool
 	// functions is made on the first call.
@@ -26,12 +24,12 @@ type hclText struct {
 }
 
 func (t *hclText) at(r hcl.Range) Range {
-	if t.within != nil {
-		return *t.within
+	if t.quoted != nil {
+		return t.quoted.at(r.Start.Byte, r.End.Byte)
 	}
 	size := len(t.src.Text)
-	start := min(r.Start.Byte+t.shift, size)
-	return Range{t.src, start, min(max(r.End.Byte+t.shift, start+1), size)}
+	start := min(r.Start.Byte, size)
+	return Range{t.src, start, min(max(r.End.Byte, start+1), size)}
 }
 
 func (l *loader) parseHCL(src *Source) *rawBlock {
@@ -51,7 +49,7 @@ func (l *loader) parseHCL(src *Source) *rawBlock {
 
 // parseExpression returns nil after reporting a fault.
 func (t *hclText) parseExpression(source string) hclsyntax.Expression {
-	if t.tooDeep([]byte(source), hclsyntax.LexExpression) {
+	if !t.l.meter.afford(len(source)) || t.tooDeep([]byte(source), hclsyntax.LexExpression) {
 		return nil
 	}
 	expr, diags := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
@@ -118,16 +116,17 @@ func (t *hclText) evaluated(diags hcl.Diagnostics, expr hcl.Expression) {
 				continue
 			}
 			if err, ok := errors.AsType[*readError](call.FunctionCallError()); ok {
-				code := InvalidValue
-				if err.code == LimitExceeded {
-					code = LimitExceeded
-				}
-				t.l.faults.Add(code, at, "%s", err).Hintf("a path is relative to the file that names it")
+				err.report(&t.l.faults, at)
 				continue
 			}
 		}
 		// The first line only: cty adds a stack trace when a function panics.
 		detail, _, _ := strings.Cut(cmp.Or(diag.Detail, diag.Summary), "\n")
-		t.l.faults.Add(InvalidValue, at, "%s", lowerFirst(detail))
+		code := InvalidValue
+		// This is the one limit that a function has of its own, in range.
+		if strings.Contains(detail, "values were generated") {
+			code = LimitExceeded
+		}
+		t.l.faults.Add(code, at, "%s", lowerFirst(detail))
 	}
 }

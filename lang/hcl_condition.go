@@ -13,16 +13,21 @@ import (
 
 func (e hclExpression) condition() *Value {
 	p := conditionParser{}
-	v := &Value{shape: conditionShape, Range: e.at(e.expr.Range())}
-	if p.isLogic(e.expr) {
-		v.Condition = p.parse(e)
-	} else if given := e.value(); given.shape == nullShape {
-		return given
-	} else {
-		v.Condition = p.parseString(e.l, given)
+	if !p.isLogic(e.expr) {
+		return conditionOf(e.l, e.value())
 	}
-	v.Unknown = p.incomplete
-	return v
+	c := p.parse(e)
+	return &Value{shape: conditionShape, Range: e.at(e.expr.Range()), Condition: c, Unknown: p.incomplete}
+}
+
+// conditionOf parses a value that stands for a whole condition.
+func conditionOf(l *loader, given *Value) *Value {
+	if given.shape == nullShape {
+		return given
+	}
+	p := conditionParser{}
+	c := p.parseString(l, given)
+	return &Value{shape: conditionShape, Range: given.Range, Condition: c, Unknown: p.incomplete}
 }
 
 // conditionParser leaves out each operand that is faulty or unknown, and returns nil if none is left.
@@ -139,10 +144,7 @@ func (p *conditionParser) parseString(l *loader, v *Value) *Condition {
 	if v.Unknown {
 		return p.drop()
 	}
-	t := &hclText{l: l, src: v.Range.Source, within: &v.Range}
-	if i := strings.Index(v.Range.Text(), v.text); i >= 0 && v.text != "" {
-		t.within, t.shift = nil, v.Range.Start+i
-	}
+	t := &hclText{l: l, src: v.Range.Source, quoted: quote(v)}
 	expr := t.parseExpression(v.text)
 	if expr == nil {
 		return p.drop()

@@ -2,8 +2,6 @@ package lang
 
 import (
 	"maps"
-	"math"
-	"math/big"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -33,7 +31,6 @@ func (e hclExpression) value() *Value {
 		}
 		return v
 	}
-	const deepestType = 2 // no attribute takes more than a list of lists
 	return e.neutral(e.evaluate(), e.expr, deepestType)
 }
 
@@ -41,11 +38,17 @@ func (e hclExpression) value() *Value {
 func (e hclExpression) evaluate() cty.Value {
 	switch expr := e.expr.(type) {
 	case *hclsyntax.LiteralValueExpr:
-		return expr.Val
+		if !isOutOfRange(expr.Val) {
+			return expr.Val
+		}
 	case *hclsyntax.TemplateExpr:
 		if expr.IsStringLiteral() {
 			return expr.Parts[0].(*hclsyntax.LiteralValueExpr).Val
 		}
+	}
+	// A chain of locals is followed by recursion, and is paid for on the way down.
+	if !e.l.meter.afford(nodePrice) {
+		return cty.DynamicVal
 	}
 	scope, ok := e.scope()
 	if !ok {
@@ -55,7 +58,8 @@ func (e hclExpression) evaluate() cty.Value {
 }
 
 func (t *hclText) evaluateIn(expr hclsyntax.Expression, scope map[string]cty.Value) cty.Value {
-	ctx := &hcl.EvalContext{}
+	defer t.l.busy(t.at(expr.Range()))()
+	ctx, before := &hcl.EvalContext{}, len(t.l.faults)
 	var objects []*hclsyntax.ObjectConsExpr
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		switch node := node.(type) {
@@ -63,9 +67,16 @@ func (t *hclText) evaluateIn(expr hclsyntax.Expression, scope map[string]cty.Val
 			ctx = t.withFunctions()
 		case *hclsyntax.ObjectConsExpr:
 			objects = append(objects, node)
+		case *hclsyntax.LiteralValueExpr:
+			if isOutOfRange(node.Val) {
+				t.l.faults.Add(LimitExceeded, t.at(node.Range()), outOfRange)
+			}
 		}
 		return nil
 	})
+	if len(t.l.faults) > before || !t.l.meter.affordHCL(expr, scope) {
+		return cty.DynamicVal
+	}
 	ctx = ctx.NewChild()
 	ctx.Variables = scope
 	v, diags := expr.Value(ctx)
@@ -191,14 +202,11 @@ func (t *hclText) neutral(value cty.Value, expr hclsyntax.Expression, depth int)
 		v.text = value.AsString()
 	case v.shape == boolShape:
 		v = boolean(value.True())
+	case isOutOfRange(value):
+		t.l.faults.Add(LimitExceeded, t.at(expr.Range()), outOfRange)
+		v = &Value{Unknown: true}
 	case v.shape == numberShape:
-		exact := value.AsBigFloat()
-		n, accuracy := exact.Float64()
-		v = number(n)
-		// A long number in an argv keeps its digits. One beyond float64's range would take too long to spell.
-		if (accuracy != big.Exact || math.Abs(n) > MaxInt) && n != 0 && !math.IsInf(n, 0) {
-			v.text = exact.Text('f', -1)
-		}
+		v.setNumber(value)
 	case depth > 0:
 		v.Items = t.items(value, expr, depth-1)
 	}

@@ -95,7 +95,7 @@ func (l *loader) variable(symbol *Symbol, raw *rawBlock) cty.Value {
 	}
 	declared := cty.DynamicPseudoType
 	var optional *typeexpr.Defaults
-	if e, ok := attrs["type"]; ok {
+	if e, ok := attrs["type"]; ok && l.meter.affordType(e.expr) {
 		constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(e.expr)
 		e.evaluated(diags, e.expr)
 		if !diags.HasErrors() {
@@ -104,6 +104,10 @@ func (l *loader) variable(symbol *Symbol, raw *rawBlock) cty.Value {
 	}
 	value := cty.UnknownVal(declared.WithoutOptionalAttributesDeep())
 	set := func(to cty.Value, at Range, origin string) {
+		if !l.meter.affordConversion(to, declared) {
+			return
+		}
+		defer l.busy(at)()
 		if optional != nil {
 			to = optional.Apply(to)
 		}
@@ -125,7 +129,7 @@ func (l *loader) variable(symbol *Symbol, raw *rawBlock) cty.Value {
 		set(cty.StringVal(given), symbol.Range, "the value from --var")
 	default:
 		// As in Terraform, a list or a map is written as an expression.
-		t := &hclText{l: l, src: symbol.Range.Source, within: &symbol.Range}
+		t := &hclText{l: l, src: symbol.Range.Source, quoted: &quotation{within: symbol.Range}}
 		before := len(l.faults)
 		if expr := t.parseExpression(given); expr != nil {
 			set(hclExpression{t, expr, true}.evaluate(), symbol.Range, "the value from --var")

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Program is a file with all that it imports. They share one name space.
@@ -29,15 +30,15 @@ type loader struct {
 	loading map[string]bool
 	symbols map[symbolKey]*Symbol
 	inputs  map[string]*Source
+	// meter is nil in a worker, whose watcher reads current.
+	meter   *meter
+	current atomic.Pointer[Range]
 }
 
-// Load decodes root and its imports. Variables take their values from vars; one
-// that has none is unknown. The program is never nil, whatever the faults.
-func Load(root *Source, vars map[string]string) (*Program, Diagnostics) {
-	l := &loader{vars: vars}
+func (l *loader) load(root *Source) (*Program, Diagnostics) {
 	l.Root, l.Top = root, &Block{Spec: File.Spec(), Range: root.Whole()}
 	l.file(root)
-	if len(l.blocks) == 0 && len(l.faults) == 0 {
+	if len(l.blocks) == 0 && len(l.faults) == 0 && !l.Top.Partial {
 		l.faults.Add(MissingField, root.Whole(), "the file is empty: it declares nothing").Hintf("declare a loop or a protocol")
 	}
 	l.declareSymbols()
@@ -67,8 +68,11 @@ func (l *loader) file(src *Source) {
 
 // parse picks the front end. It returns nil if the file's structure is in doubt.
 func (l *loader) parse(src *Source) *rawBlock {
-	if filepath.Ext(src.Name) == ".cue" {
-		l.faults.Add(Syntax, src.Whole(), "this version of bclaw reads HCL, not CUE")
+	defer l.busy(src.Whole())()
+	switch {
+	case filepath.Ext(src.Name) == ".cue":
+		return l.parseCUE(src)
+	case !l.meter.afford(len(src.Text)):
 		return nil
 	}
 	return l.parseHCL(src)
@@ -134,19 +138,21 @@ func (l *loader) input(from *Source, path string) (*Source, error) {
 		return ReadBuiltin(from.embedded, path)
 	}
 	path = from.resolve(path)
-	if src := l.inputs[path]; src != nil {
+	if l.inputs[path] == nil && l.meter.afford(nodePrice) {
+		src, err := read(path, MaxFileSize)
+		if err != nil {
+			return nil, err
+		}
+		if l.inputs == nil {
+			l.inputs = map[string]*Source{}
+		}
+		l.inputs[path] = src
+		l.Inputs = append(l.Inputs, src)
+	}
+	if src := l.inputs[path]; src != nil && l.meter.afford(len(src.Text)) {
 		return src, nil
 	}
-	src, err := read(path, MaxFileSize)
-	if err != nil {
-		return nil, err
-	}
-	if l.inputs == nil {
-		l.inputs = map[string]*Source{}
-	}
-	l.inputs[path] = src
-	l.Inputs = append(l.Inputs, src)
-	return src, nil
+	return &Source{Name: path}, nil // the load is abandoned
 }
 
 // resolve finds a path that is written in s.

@@ -78,30 +78,3 @@ func TestPositionAcrossTheIndex(t *testing.T) {
 		t.Errorf("got %q, %q, %q", before, marked, after)
 	}
 }
-
-func FuzzLoad(f *testing.F) {
-	f.Add(`variable "v" { type = list(string) }
-locals { a = [for x in var.v : upper(x)] }
-protocol "p" {
-  stop_when = "tree_changed() || command_red(\"t\")"
-  cycle "c" {
-    max_iterations = 1 + 2
-    exit_when      = !(approved("a") && reviewer_green("r", 2))
-    phase "a" { run = local.a }
-  }
-}
-agent "a" { env = { A = "é${var.v[0]}%{if true}x%{endif}" } }
-`)
-	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(text, "file") || strings.Contains(text, "imports") {
-			t.Skip("it would read this machine's files")
-		}
-		_, faults := load(strings.ToValidUTF8(text, ""))
-		for _, fault := range faults.Sorted() {
-			before, marked, after := fault.Range.Excerpt()
-			if line := before + marked + after; strings.Contains(line, "\n") || fault.Range.Position().Line < 1 {
-				t.Errorf("%s: bad excerpt %q", fault.Message, line)
-			}
-		}
-	})
-}

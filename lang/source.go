@@ -62,6 +62,15 @@ type readError struct {
 
 func (e *readError) Error() string { return e.text }
 
+// report is for a file that an expression names.
+func (e *readError) report(faults *Diagnostics, at Range) {
+	code := InvalidValue
+	if e.code == LimitExceeded {
+		code = LimitExceeded
+	}
+	faults.Add(code, at, "%s", e).Hintf("a path is relative to the file that names it")
+}
+
 // Read reads a text file of at most limit bytes.
 func Read(path string, limit int64) (*Source, Diagnostics) {
 	src, err := read(path, limit)
@@ -98,10 +107,29 @@ func read(path string, limit int64) (*Source, *readError) {
 		return refuse(UnknownReference, err.Error())
 	}
 	src := NewSource(path, data)
-	if !utf8.ValidString(src.Text) || strings.Contains(src.Text, "\x00") {
-		return refuse(Syntax, "it is binary, UTF-16 or in another encoding; save it as UTF-8 text")
+	if why := src.whyNotText(); why != "" {
+		return refuse(Syntax, why+"; save it as UTF-8 text")
 	}
 	return src, nil
+}
+
+func (s *Source) whyNotText() string {
+	switch {
+	case strings.HasPrefix(s.Text, "\xff\xfe") || strings.HasPrefix(s.Text, "\xfe\xff"):
+		return "it is in UTF-16"
+	case strings.Contains(s.Text, "\x00"):
+		return "it is binary data, or in UTF-16"
+	case utf8.ValidString(s.Text):
+		return ""
+	}
+	line := 1
+	for text := range strings.Lines(s.Text) {
+		if !utf8.ValidString(text) {
+			break
+		}
+		line++
+	}
+	return fmt.Sprintf("line %d is binary data, or in another encoding", line)
 }
 
 // Range is a span of bytes in a source.

@@ -1,7 +1,7 @@
 // Package lang reads a plan's files into one positioned, evaluated tree that
 // does not depend on their syntax, and defines the diagnostics of every later stage.
 //
-// A front end (hcl*.go) parses a file into raw blocks whose expressions are not
+// A front end (hcl*.go, cue*.go) parses a file into raw blocks whose expressions are not
 // yet evaluated. The decoder walks those with the schema, asks for each value,
 // and gives it its declared type. A value that is faulty, or that waits for a
 // variable, is marked Unknown and stays in the tree, so that later stages can
