@@ -16,8 +16,9 @@ const cueSchemaHead = `// The shape of a bclaw plan, as printed by bclaw schema.
 //
 // References, conditions and the proofs are left to bclaw check.
 %s
-#bclaw.#File
 %s
+// No other field, but for hidden ones and definitions.
+[!~%q]: error("a plan has no such field")
 
 #bclaw: {
 	// Numbers and bools convert to and from strings. Null leaves a field out.
@@ -37,31 +38,31 @@ func CUESchema(pkg string) (string, error) {
 		}
 		header = "package " + pkg + "\n" + header
 	}
-	var out strings.Builder
-	fmt.Fprintf(&out, cueSchemaHead, header, only(File.Spec().cueFields()))
+	// The top level is spelled out. Embedded, a definition would leave every struct open to a plan in another file.
+	var top, out strings.Builder
+	File.Spec().writeCUE(&top, "#bclaw.")
+	fmt.Fprintf(&out, cueSchemaHead, header, top.String(), "^("+strings.Join(File.Spec().cueFields(), "|")+")$")
 	var steps []string
 	for _, kind := range stepKinds {
 		steps = append(steps, kind.definition())
 	}
 	fmt.Fprintf(&out, "\n// One step of a protocol.\n#Step: %s\n", strings.Join(steps, " | "))
 	for _, spec := range Schema {
-		if spec.Kind != Variable && spec.Kind != Locals {
-			spec.writeCUE(&out)
+		if spec.Kind != File && spec.Kind != Variable && spec.Kind != Locals {
+			fmt.Fprintf(&out, "\n// %s\n%s: {\n", spec.Doc, spec.Kind.definition())
+			spec.writeCUE(&out, "")
+			out.WriteString("}\n")
 		}
 	}
 	formatted, err := format.Source([]byte(out.String() + "}\n"))
 	return string(formatted), err
 }
 
-// only refuses every other field. A definition does not, when the plan is in another file.
-func only(names []string) string {
-	return fmt.Sprintf("[!~%q]: error(%q)", "^("+strings.Join(names, "|")+")$", "this must be one of "+strings.Join(names, ", "))
-}
-
 func (k Kind) definition() string { return "#" + strings.ToUpper(string(k[:1])) + string(k[1:]) }
 
-func (s *BlockSpec) writeCUE(out *strings.Builder) {
-	fmt.Fprintf(out, "\n// %s\n%s: {\n", s.Doc, s.Kind.definition())
+// writeCUE writes the fields, with scope before the name of each definition.
+func (s *BlockSpec) writeCUE(to *strings.Builder, scope string) {
+	out := &strings.Builder{}
 	if slices.Contains(stepKinds, s.Kind) {
 		fmt.Fprintf(out, "// The name of the step.\n%s!: #Text\n", s.Kind)
 	}
@@ -86,15 +87,15 @@ func (s *BlockSpec) writeCUE(out *strings.Builder) {
 			one += " | [...(" + one + ")]"
 		}
 		if inner.Label != nil {
-			one = "[string]: " + one
+			label := "string"
 			if inner.Label.Choices != nil {
-				one = "\n" + one + "\n" + only(inner.Label.Choices) + "\n"
+				label = inner.Label.cueText()
 			}
-			one = "{" + one + "} | null"
+			one = "{[" + label + "]: " + one + "} | null"
 		}
 		fmt.Fprintf(out, "// %s\n%s?: %s\n", inner.Doc, kind, one)
 	}
-	out.WriteString("}\n")
+	to.WriteString(strings.ReplaceAll(out.String(), "#", scope+"#"))
 }
 
 func (v *Value) cueLiteral() string {

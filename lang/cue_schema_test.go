@@ -19,13 +19,12 @@ func vet(t *testing.T, pkg, plan string) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir := t.TempDir()
-	for name, text := range map[string]string{"plan.cue": plan, "schema.cue": schema} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
+	dir := filepath.Join(os.TempDir(), "no-such-folder")
+	overlay := map[string]cueload.Source{
+		filepath.Join(dir, "plan.cue"):   cueload.FromString(plan),
+		filepath.Join(dir, "schema.cue"): cueload.FromString(schema),
 	}
-	instance := cueload.Instances([]string{"plan.cue", "schema.cue"}, &cueload.Config{Dir: dir})[0]
+	instance := cueload.Instances([]string{"plan.cue", "schema.cue"}, &cueload.Config{Dir: dir, Overlay: overlay})[0]
 	if instance.Err != nil {
 		t.Fatal(instance.Err)
 	}
@@ -96,21 +95,16 @@ func planWith(spec *BlockSpec, fields map[string]string) string {
 }
 
 func TestSchemaAgreesWithTheDecoder(t *testing.T) {
+	t.Parallel()
 	var e Evaluator
 	defer e.Close()
-	text, err := CUESchema("")
-	if err != nil {
-		t.Fatal(err)
-	}
-	ctx := newCUEContext()
-	schema := ctx.CompileString(text)
 	agree := func(plan string, valid bool) {
 		t.Helper()
 		if _, faults := e.Load(NewSource("plan.cue", []byte(plan)), nil); faults.HasErrors() == valid {
 			t.Errorf("the decoder finds %d faults in %s", len(faults), plan)
 		}
-		if err := schema.Unify(ctx.CompileString(plan)).Validate(cue.Concrete(true)); (err == nil) != valid {
-			t.Errorf("the schema says %v of %s", err, plan)
+		if err := vet(t, "", plan); (err == nil) != valid {
+			t.Errorf("the schema says %.200v of %s", err, plan)
 		}
 	}
 	for _, spec := range Schema {

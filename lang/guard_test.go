@@ -57,6 +57,7 @@ func TestOrdinaryPlansNeedNoWorker(t *testing.T) {
 
 // One of each way to end: by time, by memory, by a refused allocation and by a stack overflow.
 func TestEvaluatorOutlivesBombs(t *testing.T) {
+	t.Parallel()
 	var e Evaluator
 	defer e.Close()
 	for _, name := range []string{"for.hcl", "strings.cue", "width.hcl", "chain.cue"} {

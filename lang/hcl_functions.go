@@ -126,9 +126,12 @@ func (t *hclText) render(expr hclsyntax.Expression, scope map[string]cty.Value) 
 	for _, ref := range expr.Variables() {
 		name := ref.RootName()
 		if _, ok := scope[name]; !ok {
-			faults.Add(UnknownReference, t.at(ref.SourceRange()), "the template is given no variable %q", name).
-				Hintf("pass it in the second argument of templatefile, or write $${%s} for the text itself", name).
-				Suggest(faults.Spelling(name, maps.Keys(scope)))
+			fault := faults.Add(UnknownReference, t.at(ref.SourceRange()), "the template is given no variable %q", name).
+				Hintf("pass it in the second argument of templatefile, or write $${%s} for the text itself", name)
+			// A name in capitals is more likely the shell's than a slip.
+			if name != strings.ToUpper(name) {
+				fault.Suggest(faults.Spelling(name, maps.Keys(scope)))
+			}
 		}
 	}
 	if len(*faults) == before {
