@@ -34,14 +34,7 @@ type Compiled struct {
 
 // Compile takes HCL, CUE or a compiled JSON plan. Compiled is nil if any diagnostic is an error.
 func Compile(path string, opts Options) (*Compiled, lang.Diagnostics) {
-	a := analyse(lang.Load, path, opts.Vars)
-	a.faults = append(a.faults, undeclaredVariables(opts.Vars, a.variables, a.partial, a.file)...)
-	for _, symbol := range a.variables {
-		if symbol.Unset {
-			a.faults.Add(lang.MissingField, symbol.Range, "variable %q has no value", symbol.Name).
-				Hintf("pass --var %s=VALUE, or give it a default", symbol.Name)
-		}
-	}
+	a := analyseWhole(path, opts.Vars)
 	var p *plan.Plan
 	if !a.faults.HasErrors() {
 		p = a.choose(opts)
@@ -51,6 +44,19 @@ func Compile(path string, opts Options) (*Compiled, lang.Diagnostics) {
 	}
 	p.Freeze()
 	return &Compiled{p, sourcePaths(a.sources)}, a.faults.Sorted()
+}
+
+// analyseWhole also requires a value for each variable.
+func analyseWhole(path string, vars map[string]string) *analysis {
+	a := analyse(lang.Load, path, vars)
+	a.faults = append(a.faults, undeclaredVariables(vars, a.variables, a.partial, a.file)...)
+	for _, symbol := range a.variables {
+		if symbol.Unset {
+			a.faults.Add(lang.MissingField, symbol.Range, "variable %q has no value", symbol.Name).
+				Hintf("pass --var %s=VALUE, or give it a default", symbol.Name)
+		}
+	}
+	return a
 }
 
 // choose picks the loop and gives it its goal, or reports why it cannot.

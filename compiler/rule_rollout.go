@@ -27,6 +27,9 @@ func (c *checker) checkRollouts(rollouts []rollout) {
 		return
 	}
 	slices.SortStableFunc(rollouts, func(a, b rollout) int { return cmp.Compare(a.Epoch, b.Epoch) })
+	for _, r := range rollouts {
+		c.rollouts = append(c.rollouts, r.Rollout)
+	}
 	for i := 1; i < len(rollouts); i++ {
 		if before, r := rollouts[i-1], rollouts[i]; r.Epoch != before.Epoch+1 {
 			c.fault(lang.InvalidRollout, r.at.at("epoch"), "%s has epoch %d, but follows epoch %d", r.at, r.Epoch, before.Epoch).

@@ -19,6 +19,8 @@ type checker struct {
 	errors int
 	// foundIn holds the protocol in which a fault was first found.
 	foundIn map[faultKey]*subject
+	// rollouts holds the program's, by epoch.
+	rollouts []plan.Rollout
 }
 
 type faultKey struct {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -15,7 +16,7 @@ func newAuditCommand() *cobra.Command {
 		Use:     "audit [ID]",
 		Short:   "Check every cell, seal and link of a loop's record",
 		Long:    "Audit checks a loop's whole record, and exits 1, naming the place, if any of it is wrong.\nIt needs no key, so it works on a copy of the repository too.",
-		GroupID: groupLoops,
+		GroupID: groupStore,
 		Args:    cobra.MaximumNArgs(1),
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -24,8 +25,8 @@ func newAuditCommand() *cobra.Command {
 			return err
 		}
 		audited, err := l.Audit()
-		if err != nil {
-			return err
+		if _, fault := p.Store.Pending(); err != nil || fault != nil {
+			return errors.Join(err, fault)
 		}
 		out := cmd.OutOrStdout()
 		fmt.Fprintf(out, "Loop %s is sound: %s, %s and %s, sealed by the device %s.\n", l.Loop,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"bclaw/cmd/bclaw/diagnostics"
 	"bclaw/compiler"
 	"bclaw/compiler/plan"
+	"bclaw/lang"
 )
 
 func init() { commands = append(commands, newCompileCommand) }
@@ -57,12 +59,14 @@ func (f *planFlags) compile(cmd *cobra.Command, path string) (*compiler.Compiled
 	}
 	compiled, faults := compiler.Compile(path, compiler.Options{Loop: f.loop, Goal: f.goal, Vars: f.vars})
 	if compiled == nil {
-		if err := diagnostics.Text(cmd.ErrOrStderr(), faults.Errors()); err != nil {
-			return nil, err
-		}
-		return nil, exitFailed
+		return nil, refuse(cmd, faults)
 	}
 	return compiled, nil
+}
+
+// refuse prints the errors that keep a file from being used.
+func refuse(cmd *cobra.Command, faults lang.Diagnostics) error {
+	return cmp.Or[error](diagnostics.Text(cmd.ErrOrStderr(), faults.Errors()), exitFailed)
 }
 
 // varsFlag gathers --var. Unlike pflag's own maps, it does not split a value at commas.

@@ -28,21 +28,14 @@ func decideCommand(use, short string, outcome evidence.Outcome, arguments int) f
 			if outcome == evidence.Answered && text == "" {
 				return usageError{errors.New("the answer is empty")}
 			}
-			p, id, err := findLoop(cmd.Context(), args, true)
-			if err != nil {
-				return err
-			}
-			if err := p.Claim(); err != nil {
-				return err
-			}
-			l, err := p.Store.Read(id)
+			l, err := claimLoop(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
 			if err := l.Decide(outcome, text, project.Now()); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Recorded: %s. To go on: bclaw resume %s\n", outcome, id)
+			fmt.Fprintf(cmd.OutOrStdout(), "Recorded: %s. To go on: bclaw resume %s\n", outcome, l.Loop)
 			return nil
 		}
 		return cmd

@@ -52,7 +52,7 @@ func newDemoCommand() *cobra.Command {
 			if err := os.Chdir(dir); err != nil {
 				return err
 			}
-			return s.run(&planFlags{}, "plan.hcl")
+			return s.run(&planFlags{}, "plan.hcl", "")
 		},
 	}
 	s.register(cmd)

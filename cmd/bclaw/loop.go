@@ -36,6 +36,18 @@ func readLoop(ctx context.Context, args []string) (*project.Project, *loops.Loop
 	return p, l, err
 }
 
+// claimLoop reads a loop with the right to publish cells in it, which takes no lock.
+func claimLoop(ctx context.Context, args []string) (*loops.Loop, error) {
+	p, id, err := findLoop(ctx, args, true)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.Claim(); err != nil {
+		return nil, err
+	}
+	return p.Store.Read(id)
+}
+
 // delivery describes what the loop changed. It is only for show, so it says nothing where git cannot tell.
 func delivery(ctx context.Context, p *project.Project, l *loops.Loop) (d terminal.Delivery) {
 	if l.Tree.Tree != l.Start.Tree {

@@ -68,6 +68,7 @@ var commands []func() *cobra.Command
 const (
 	groupPlans = "plans"
 	groupLoops = "loops"
+	groupStore = "store"
 )
 
 func newRootCommand() *cobra.Command {
@@ -77,7 +78,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddGroup(&cobra.Group{ID: groupPlans, Title: "Plans:"}, &cobra.Group{ID: groupLoops, Title: "Loops:"})
+	root.AddGroup(&cobra.Group{ID: groupPlans, Title: "Plans:"}, &cobra.Group{ID: groupLoops, Title: "Loops:"}, &cobra.Group{ID: groupStore, Title: "The store:"})
 	for _, command := range commands {
 		root.AddCommand(command())
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ func newRunCommand() *cobra.Command {
 	var (
 		flags planFlags
 		s     session
+		after string
 	)
 	cmd := &cobra.Command{
 		Use:   "run FILE",
@@ -26,14 +28,18 @@ Exit status: 0 completed, 1 invalid plan or failure, 2 wrong usage, 3 blocked,
 		Example: "  bclaw run plan.hcl\n  bclaw run plan.hcl --goal 'TestParse fails on CRLF input' --json",
 		GroupID: groupLoops,
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(_ *cobra.Command, args []string) error { return s.run(&flags, args[0]) },
+		RunE:    func(_ *cobra.Command, args []string) error { return s.run(&flags, args[0], after) },
 	}
 	flags.register(cmd)
 	s.register(cmd)
+	cmd.Flags().StringVar(&after, "continue", "", "start from the tree, artifacts and test baseline of the closed loop `ID`")
 	return cmd
 }
 
-func (s *session) run(flags *planFlags, path string) error {
+func (s *session) run(flags *planFlags, path, after string) error {
+	if after == "" && s.cmd.Flags().Changed("continue") {
+		return usageError{errors.New("--continue is empty")}
+	}
 	compiled, err := flags.compile(s.cmd, path)
 	if err != nil {
 		return err
@@ -43,7 +49,7 @@ func (s *session) run(flags *planFlags, path string) error {
 	if err != nil {
 		return orSignal(ctx, err)
 	}
-	l, leftOut, err := p.Start(ctx, compiled.Plan, compiled.Sources)
+	l, leftOut, err := p.Start(ctx, compiled.Plan, compiled.Sources, after)
 	if err != nil {
 		return orSignal(ctx, err)
 	}

@@ -61,12 +61,20 @@ type loopJSON struct {
 	Step      string              `json:"step"`
 	Spend     engine.Spend        `json:"spend"`
 	Question  *engine.Question    `json:"question,omitzero"`
+	OpenTurns []engine.Turn       `json:"open_turns"`
+	Continues string              `json:"continues,omitzero"`
 	Gates     []evidence.Decision `json:"gates"`
 	Artifacts []evidence.Artifact `json:"artifacts"`
 }
 
 func describeLoop(l *loops.Loop) loopJSON {
 	described := loopJSON{Summary: l.Summary(), Start: l.Start, Tree: l.Tree, Step: l.Current().Name, Spend: l.Spend, Question: l.Question, Gates: l.Gates()}
+	for _, seat := range l.Takeable() {
+		described.OpenTurns = append(described.OpenTurns, seat.Turn)
+	}
+	if l.Continues != nil {
+		described.Continues = l.Continues.Loop
+	}
 	for _, item := range l.Ledger.Items {
 		described.Artifacts = append(described.Artifacts, item.Artifact)
 	}

@@ -101,6 +101,24 @@ type Failure struct {
 	Offered bool `json:"offered_artifacts,omitzero"`
 	// Kept is the git ref that holds the changes which the worker left.
 	Kept string `json:"kept,omitzero"`
+	// Testimony is set when a person took the generation over.
+	Testimony *Testimony `json:"testimony,omitzero"`
+}
+
+// Testimony is a person's grounds for letting a turn run again.
+type Testimony struct {
+	// Liveness says how the person knows that the worker is gone or lost.
+	Liveness string `json:"liveness_evidence"`
+	// Effects says why running it again does no harm outside the repository.
+	Effects plan.Effects `json:"external_effect_policy"`
+}
+
+// Late is what a worker brought back after its generation was closed. It is only for the record.
+type Late struct {
+	Fence  Fence   `json:"fence"`
+	Usage  Usage   `json:"usage,omitzero"`
+	Result *Result `json:"result,omitzero"`
+	Kept   string  `json:"kept,omitzero"`
 }
 
 // Cause classifies a failure.
@@ -121,6 +139,7 @@ const (
 	CauseInterrupted Cause = "interrupted"
 	CauseOperator    Cause = "operator"
 	CauseNotNeeded   Cause = "not_needed"
+	CauseCancelled   Cause = "cancelled"
 	CauseSetup       Cause = "setup_failed"
 	CauseAuth        Cause = "auth"
 	CauseUsageLimit  Cause = "usage_limit"

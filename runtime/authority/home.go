@@ -4,10 +4,13 @@
 package authority
 
 import (
+	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/seal"
@@ -25,13 +28,19 @@ type Home struct {
 	Folder string `json:"folder"`
 }
 
-// Authority is a store's chain of homes.
+// Authority is a store's chain of homes and its chain of memberships.
 type Authority struct {
 	root store.Dir
 	// Home is the current one; it is zero for a store that does not exist yet.
 	Home Home
+	// Active is the membership in force, or nil while the home is the only writer.
+	Active *Guard
 	// Keys has a Signer only after Claim.
 	Keys store.Keys
+
+	// activations counts them, and head is the digest of the last, or else of the first home.
+	activations int
+	head        plan.Digest
 }
 
 // Read reads a store's authority and changes nothing.
@@ -51,10 +60,10 @@ func Read(root store.Dir) (*Authority, error) {
 		if home == nil || home.Epoch != want.Epoch || home.Previous != want.Previous {
 			return nil, cell.Damaged("the chain of homes breaks here")
 		}
-		a.Home, ring = *home, append(ring, home.Device)
+		a.Home, a.head, ring = *home, cmp.Or(a.head, plan.DigestOf(*home)), append(ring, home.Device)
 	}
 	a.Keys.Verifier = ring
-	return a, nil
+	return a, a.readMemberships()
 }
 
 const homesDir = "homes"
@@ -75,19 +84,65 @@ func (a *Authority) Claim(key seal.Key) error {
 			return err
 		}
 	}
-	folder, err := a.root.FS.Identity()
-	if err != nil {
+	if err := a.admit(key.Public()); err != nil {
 		return err
 	}
-	switch {
-	case a.Home.Device != key.Public():
-		return a.mismatch("belongs to another device, or to another BCLAW_HOME")
-	case a.Home.Folder != folder:
-		return a.mismatch("is a copy")
+	a.Keys.Signer, a.Keys.Permit = key, (&tenure{known: *a, device: key.Public()}).permit
+	// Whoever published the home or the membership may have died before it was durable.
+	if a.Active != nil {
+		if err := a.root.Sub(activationsDir).Sync(); err != nil {
+			return err
+		}
 	}
-	a.Keys.Signer = key
-	// Whoever published the home may have died before it was durable.
 	return a.root.Sub(homesDir).Sync()
+}
+
+func (a *Authority) admit(device plan.PublicKey) error {
+	folder, err := a.root.FS.Identity()
+	switch {
+	case err != nil:
+	case a.Home.Device != device:
+		err = a.mismatch("belongs to another device, or to another BCLAW_HOME")
+	case a.Home.Folder != folder:
+		err = a.mismatch("is a copy")
+	}
+	return errors.Join(a.Active.admit(device), err)
+}
+
+// tenure ends a writer's right as soon as a new home or membership says so, even in the middle of a run.
+type tenure struct {
+	mu     sync.Mutex
+	known  Authority
+	device plan.PublicKey
+}
+
+func (t *tenure) permit() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if home, _ := t.known.nextHome(); !home.Taken() && !t.known.nextActivation().Taken() {
+		return nil
+	}
+	current, err := Read(t.known.root)
+	if err == nil {
+		err = current.admit(t.device)
+	}
+	if err == nil {
+		t.known = *current
+	}
+	return err
+}
+
+// Adopt makes this device, and this copy of the store, its home. It reports whether they were not already.
+func (a *Authority) Adopt(key seal.Key) (moved bool, err error) {
+	if err := a.Active.admit(key.Public()); err != nil {
+		return false, err
+	}
+	if moved = a.admit(key.Public()) != nil; moved {
+		if err := a.moveHome(key); err != nil {
+			return false, err
+		}
+	}
+	return moved, a.Claim(key)
 }
 
 func (a *Authority) mismatch(why string) error {

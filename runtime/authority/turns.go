@@ -16,6 +16,8 @@ import (
 //	TURN.EPOCH.launch   crossed or revoked; only the caller who crosses it may spawn
 //	TURN.EPOCH.close    settled, retry, takeover or cancelled
 //
+// A third, TURN.EPOCH.late, holds what came back after someone else had closed it, and decides nothing.
+//
 // Generation 0 is defined by its launch cell, and each later one by the close
 // cell before it. So a crash can never mint a second successor.
 type Turns struct {
@@ -62,6 +64,14 @@ func (t Turns) launchCell(turn attempt.TurnID, epoch int) store.Cell[Launch] {
 func (t Turns) closeCell(turn attempt.TurnID, epoch int) store.Cell[attempt.Close] {
 	return store.Cell[attempt.Close]{Dir: t.Dir, Name: fmt.Sprintf("%s.%d.close", turn, epoch), Keys: t.Keys}
 }
+
+// LateCell holds what a fenced worker brought back.
+func (t Turns) LateCell(turn attempt.TurnID, epoch int) store.Cell[attempt.Late] {
+	return store.Cell[attempt.Late]{Dir: t.Dir, Name: fmt.Sprintf("%s.%d.late", turn, epoch), Keys: t.Keys}
+}
+
+// Closed reports whether a generation has, or may have, a close cell.
+func (t Turns) Closed(turn attempt.TurnID, epoch int) bool { return t.closeCell(turn, epoch).Taken() }
 
 // ParseCellName returns the generation that a cell is about, if it is about one.
 func ParseCellName(name string) (turn attempt.TurnID, epoch int, ok bool) {
@@ -135,38 +145,36 @@ func (t Turns) Cross(generation attempt.Generation, from tree.Snapshot) (won boo
 }
 
 // Close publishes the decision unless the generation is closed already, and returns the one that stands.
-// It fills in Launched, and the successor, which is to run at nextSite.
-func (t Turns) Close(decision attempt.Close, nextSite string) (*attempt.Close, error) {
+// It fills in Launched, and the successor, which is to run at a new site.
+func (t Turns) Close(decision attempt.Close) (held *attempt.Close, won bool, err error) {
 	fence := decision.Fence
 	launch, err := t.launchCell(fence.Turn, fence.Epoch).Read()
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if launch == nil || launch.Generation.Fence != fence || launch.Verdict != Crossed && decision.Verdict == attempt.Settled {
-		return nil, ErrFenced
+		return nil, false, ErrFenced
 	}
 	decision.Launched = launch.Verdict == Crossed
 	if decision.Verdict == attempt.Retry || decision.Verdict == attempt.Takeover {
-		decision.Successor = new(t.Mint(fence.Turn, fence.Epoch+1, nextSite))
+		decision.Successor = new(t.Mint(fence.Turn, fence.Epoch+1, NewSite()))
 	}
-	held, _, err := t.closeCell(fence.Turn, fence.Epoch).Decide(&decision)
-	return held, err
+	return t.closeCell(fence.Turn, fence.Epoch).Decide(&decision)
 }
 
+// NewSite returns a name that no site has had.
+func NewSite() string { return Token(8) }
+
 // Fence makes sure that a generation has a launch cell, revoking it if it has not
-// crossed, so that it can be closed from outside. It returns the generation.
-func (t Turns) Fence(turn attempt.TurnID, epoch int) (attempt.Generation, error) {
+// crossed, so that it can be closed from outside. It returns what that cell holds.
+func (t Turns) Fence(turn attempt.TurnID, epoch int) (*Launch, error) {
 	s, err := t.Inspect(turn, epoch)
-	if err != nil {
-		return attempt.Generation{}, err
+	if err != nil || s.Launch != nil {
+		return s.Launch, err
 	}
-	if s.Launch == nil {
-		if s.Generation == nil {
-			s.Generation = new(t.Mint(turn, epoch, ""))
-		}
-		if s.Launch, _, err = t.launchCell(turn, epoch).Decide(&Launch{Verdict: Revoked, Generation: *s.Generation}); err != nil {
-			return attempt.Generation{}, err
-		}
+	if s.Generation == nil {
+		s.Generation = new(t.Mint(turn, epoch, NewSite()))
 	}
-	return s.Launch.Generation, nil
+	launch, _, err := t.launchCell(turn, epoch).Decide(&Launch{Verdict: Revoked, Generation: *s.Generation})
+	return launch, err
 }

@@ -49,6 +49,7 @@ func Compose(sources Sources) (Brief, error) {
 	c.objections()
 	c.decisions()
 	c.artifacts()
+	c.heritage()
 	c.summaries()
 
 	query := []string{c.Plan.Goal, item}
@@ -168,6 +169,17 @@ func (c *composer) artifacts() {
 	}
 	for _, item := range slices.Backward(items) {
 		c.show(fmt.Sprintf("%s: %s from %s", item.ID, item.Type, cmp.Or(item.Slot, item.Phase)), c.read(item.Body))
+	}
+}
+
+// heritage shows the latest artifact of each type that earlier loops made, and all that this phase must address.
+func (c *composer) heritage() {
+	seen := map[string]bool{}
+	for _, artifact := range slices.Backward(c.Inherited()) {
+		if artifact.Type == c.phase.Work.Addresses || !seen[artifact.Type] && !c.shown[artifact.Body.Digest] {
+			c.show(fmt.Sprintf("%s: %s from an earlier loop", artifact.ID, artifact.Type), c.read(artifact.Body))
+		}
+		seen[artifact.Type] = true
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/authority"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/evidence"
 	"bclaw/runtime/worker"
@@ -20,7 +21,7 @@ type checks struct{ commandSite string }
 // runCommand runs every command behind a name, so that one brief can tell of all that is wrong.
 func (d *driver) runCommand(effect engine.RunCommand) (engine.Input, error) {
 	l := d.Loop
-	d.commandSite = cmp.Or(d.commandSite, newSite())
+	d.commandSite = cmp.Or(d.commandSite, worker.CommandSite+authority.NewSite())
 	ended := engine.CommandEnded{Workspace: plan.Sum([]byte(l.Turns.Instance + "/" + l.Loop + "/" + d.commandSite))}
 	at := l.Tree
 	var report strings.Builder

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"time"
 
+	"bclaw/runtime/attempt"
 	"bclaw/runtime/brief"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/loops"
@@ -43,6 +44,8 @@ type Config struct {
 	Now      func() time.Time
 	// Observe is told of each event once it is durable.
 	Observe func(engine.Event)
+	// Poll is how often the cells are looked at for a person's request or takeover. With 0, only between steps.
+	Poll time.Duration
 }
 
 type driver struct {
@@ -50,6 +53,7 @@ type driver struct {
 	engine *engine.Engine
 	// ctx ends when the loop is to be interrupted. Saving and delivering go on under steady.
 	ctx, steady context.Context
+	requests
 	// delivered is where the branch is.
 	delivered tree.Commit
 	turns
@@ -63,27 +67,29 @@ type driver struct {
 // Drive runs a loop until it closes or pauses, which it does soon after ctx ends.
 // After an error no child is left running, and the loop can be resumed.
 func Drive(ctx context.Context, config Config) error {
+	ctx, interrupt := context.WithCancelCause(ctx)
 	keys := config.Loop.Turns.Keys
 	d := &driver{
 		Config: config, engine: engine.New(config.Loop.State, keys.Signer, keys.Verifier),
 		ctx: ctx, steady: context.WithoutCancel(ctx), turns: newTurns(),
 	}
-	defer d.groundFlights()
+	defer func() {
+		interrupt(nil)
+		d.ground()
+		d.watchers.Wait()
+	}()
 	inputs, err := d.pickUp()
 	for err == nil {
-		if ctx.Err() != nil && len(d.flights) == 0 {
-			inputs = append(inputs, engine.Halt{Status: engine.Paused, Reason: engine.Interrupted, Detail: context.Cause(ctx).Error()})
+		var halt []engine.Input
+		if halt, err = d.halt(inputs); err != nil {
+			break
 		}
-		events, effect := d.engine.Step(d.Now(), inputs...)
+		events, effect := d.engine.Step(d.Now(), append(inputs, halt...)...)
 		if err = d.save(events); err != nil || effect == nil {
 			break
 		}
-		var input engine.Input
-		if input, err = d.carryOut(effect); input != nil {
-			inputs = []engine.Input{input}
-		} else {
-			inputs = nil
-		}
+		d.heed(interrupt)
+		inputs, err = d.carryOut(effect)
 		if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
 			inputs, err = nil, nil
 		}
@@ -91,18 +97,25 @@ func Drive(ctx context.Context, config Config) error {
 	return err
 }
 
-func (d *driver) carryOut(effect engine.Effect) (engine.Input, error) {
+func (d *driver) carryOut(effect engine.Effect) ([]engine.Input, error) {
 	switch effect := effect.(type) {
 	case engine.AwaitTurns:
-		return d.await(effect.Seats)
+		return some(d.await(effect.Seats))
 	case engine.CancelTurns:
-		return d.cancel(effect.Seats[0])
+		return d.cancel(effect.Seats, attempt.Failure{Cause: attempt.CauseNotNeeded, Detail: "another slot answered first"})
 	case engine.RunCommand:
-		return d.runCommand(effect)
+		return some(d.runCommand(effect))
 	case engine.EmitArtifact:
-		return d.emit(effect)
+		return some(d.emit(effect))
 	}
 	return nil, fmt.Errorf("unknown effect %T", effect)
+}
+
+func some(input engine.Input, err error) ([]engine.Input, error) {
+	if input == nil {
+		return nil, err
+	}
+	return []engine.Input{input}, err
 }
 
 // pickUp finds where the branch is, and what has happened while no one was driving.
@@ -110,6 +123,10 @@ func (d *driver) pickUp() ([]engine.Input, error) {
 	l := d.Loop
 	var err error
 	if d.delivered, err = d.Repo.Branch(d.steady, l.Branch); err != nil {
+		return nil, err
+	}
+	// Nothing about its branch may keep a loop from being cancelled.
+	if d.cancelled, err = l.Request(loops.Cancel).Read(); d.cancelled != nil || err != nil {
 		return nil, err
 	}
 	sealed := func(e engine.Event) bool { return e.Tree != nil && e.Tree.Commit == d.delivered }
@@ -122,7 +139,30 @@ func (d *driver) pickUp() ([]engine.Input, error) {
 	}
 
 	decided, err := l.Decision()
-	return []engine.Input{engine.Resume{Decided: decided}}, err
+	if err != nil {
+		return nil, err
+	}
+	release, err := l.Request(loops.Release).Read()
+	if err != nil {
+		return nil, err
+	}
+	// Every generation that was left open is dealt with now, so that not even an interruption can lose its work.
+	resume, news := engine.Resume{Decided: decided, Released: release != nil}, []engine.Input(nil)
+	for _, seat := range l.Visit.Open() {
+		standing, err := l.Turns.Inspect(seat.ID, seat.Epoch)
+		if err != nil {
+			return nil, err
+		}
+		if standing.Launch == nil || seat.Stage == engine.Stranded && standing.Close == nil {
+			continue
+		}
+		input, err := d.recover(seat, standing)
+		if err != nil {
+			return nil, err
+		}
+		resume.Released, news = resume.Released || seat.Stage == engine.Stranded, append(news, input)
+	}
+	return append([]engine.Input{resume}, news...), nil
 }
 
 // save makes events durable. A loop is closed only once its branch holds its tree.
@@ -155,7 +195,14 @@ func (d *driver) append(events []engine.Event) error {
 }
 
 func (d *driver) deliver() error {
-	if err := d.Repo.MoveBranch(d.steady, d.Loop.Branch, d.delivered, d.Loop.Tree.Commit); err != nil {
+	var err error
+	switch l := d.Loop; {
+	case d.cancelled == nil:
+		err = d.Repo.MoveBranch(d.steady, l.Branch, d.delivered, l.Tree.Commit)
+	case d.delivered != l.Tree.Commit:
+		err = d.Repo.Keep(d.steady, loops.KeptRef(l.Loop, "last"), l.Tree.Commit)
+	}
+	if err != nil {
 		return err
 	}
 	d.delivered = d.Loop.Tree.Commit

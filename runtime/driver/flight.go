@@ -3,11 +3,11 @@ package driver
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"bclaw/runtime/attempt"
 	"bclaw/runtime/authority"
 	"bclaw/runtime/engine"
+	"bclaw/runtime/loops"
 	"bclaw/runtime/worker"
 )
 
@@ -31,13 +31,12 @@ type flight struct {
 	order      worker.Order
 	stop       context.CancelFunc
 
-	// These are set when it lands.
+	// landed is set once the driver has heard of its end, and only then may the rest be read.
+	landed  bool
 	crossed bool
 	back    worker.Return
 	err     error
 }
-
-func newSite() string { return authority.Token(8) }
 
 // await sees to it that the seats' generations are running, and returns the first news of one.
 func (d *driver) await(seats []engine.Seat) (engine.Input, error) {
@@ -54,8 +53,9 @@ func (d *driver) await(seats []engine.Seat) (engine.Input, error) {
 			return d.recover(seat, standings[i])
 		}
 	}
+	mayStart := d.stopping() == nil
 	for i, seat := range seats {
-		if d.flights[seat.Slot] == nil && d.ctx.Err() == nil {
+		if d.flights[seat.Slot] == nil && mayStart {
 			if err := d.takeOff(seat, standings[i].Generation); err != nil {
 				return nil, err
 			}
@@ -64,12 +64,19 @@ func (d *driver) await(seats []engine.Seat) (engine.Input, error) {
 	if len(d.flights) == 0 {
 		return nil, nil
 	}
-	return d.settle(d.landed())
+	f := d.land()
+	// A turn that a cancellation interrupted gets no successor.
+	if d.ctx.Err() != nil && d.Loop.Request(loops.Cancel).Taken() {
+		return nil, nil
+	}
+	delete(d.flights, f.seat.Slot)
+	return d.settle(f)
 }
 
 // recover deals with a generation that someone else launched, revoked or closed.
 func (d *driver) recover(seat engine.Seat, standing authority.Standing) (engine.Input, error) {
-	if standing.Close != nil {
+	// A settlement has all that its worker left.
+	if standing.Close != nil && standing.Close.Verdict == attempt.Settled {
 		return engine.TurnClosed{Close: standing.Close}, nil
 	}
 	left, err := d.Launcher.Salvage(d.steady, standing.Generation.Site)
@@ -77,14 +84,14 @@ func (d *driver) recover(seat engine.Seat, standing authority.Standing) (engine.
 		return nil, err
 	}
 	failure := attempt.Failure{Cause: attempt.CauseCrash, Detail: "bclaw was stopped while the turn ran"}
-	return d.fail(seat, *standing.Generation, failure, attempt.Usage{}, left)
+	return d.fail(seat, remains{standing.Generation.Fence, attempt.Usage{}, left}, failure)
 }
 
 // takeOff starts a generation: the successor that a close cell armed, or else a turn's first.
 func (d *driver) takeOff(seat engine.Seat, armed *attempt.Generation) error {
 	if armed == nil {
 		if d.sites[seat.Slot] == "" {
-			d.sites[seat.Slot] = newSite()
+			d.sites[seat.Slot] = authority.NewSite()
 		}
 		armed = new(d.Loop.Turns.Mint(seat.ID, 0, d.sites[seat.Slot]))
 	}
@@ -96,6 +103,9 @@ func (d *driver) takeOff(seat engine.Seat, armed *attempt.Generation) error {
 	ctx, stop := context.WithCancel(d.ctx)
 	f := &flight{seat: seat, generation: *armed, order: order, stop: stop}
 	d.flights[seat.Slot] = f
+	// A person may close the generation while it runs.
+	cells := d.Loop.Turns
+	d.watch(ctx, func() bool { return cells.Closed(seat.ID, seat.Epoch) }, stop)
 	go func() {
 		f.err = d.fly(ctx, f)
 		d.landings <- f
@@ -115,35 +125,45 @@ func (d *driver) fly(ctx context.Context, f *flight) (err error) {
 	return err
 }
 
-func (d *driver) landed() *flight {
+func (d *driver) land() *flight {
 	f := <-d.landings
 	f.stop()
-	delete(d.flights, f.seat.Slot)
+	f.landed = true
 	return f
 }
 
-// groundFlights ends every flight and closes none: a later driver takes them over.
-func (d *driver) groundFlights() {
+// ground ends every flight and closes none.
+func (d *driver) ground() {
 	for _, f := range d.flights {
 		f.stop()
 	}
-	for len(d.flights) > 0 {
-		d.landed()
+	for _, f := range d.flights {
+		for !f.landed {
+			d.land()
+		}
 	}
 }
 
-// cancel closes a generation whose result is no longer needed.
-func (d *driver) cancel(seat engine.Seat) (engine.Input, error) {
-	// Every flight is to be cancelled, so all can be ended at once.
-	d.groundFlights()
-	generation, err := d.Loop.Turns.Fence(seat.ID, seat.Epoch)
-	if err != nil {
-		return nil, err
+// cancel closes generations whose results are not wanted, and keeps their work.
+func (d *driver) cancel(seats []engine.Seat, why attempt.Failure) (inputs []engine.Input, err error) {
+	d.ground()
+	for _, seat := range seats {
+		launch, err := d.Loop.Turns.Fence(seat.ID, seat.Epoch)
+		if err != nil {
+			return nil, err
+		}
+		r := remains{fence: launch.Generation.Fence}
+		if f := d.flights[seat.Slot]; f != nil && f.crossed && f.err == nil {
+			r.usage, r.left = f.order.Contract.Read(f.back.File, f.back.Final).Usage, f.back.Tree
+		} else if r.left, err = d.Launcher.Salvage(d.steady, launch.Generation.Site); err != nil {
+			return nil, err
+		}
+		delete(d.flights, seat.Slot)
+		input, err := d.fail(seat, r, why)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, input)
 	}
-	left, err := d.Launcher.Salvage(d.steady, generation.Site)
-	if err != nil {
-		return nil, fmt.Errorf("keeping the work of %s: %w", seat.Slot, err)
-	}
-	failure := attempt.Failure{Cause: attempt.CauseNotNeeded, Detail: "another slot answered first"}
-	return d.fail(seat, generation, failure, attempt.Usage{}, left)
+	return inputs, nil
 }

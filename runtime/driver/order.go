@@ -64,8 +64,12 @@ func (d *driver) message(author string) string {
 const inputsLimit = 8 << 20
 
 func (d *driver) inputs(items []*evidence.Item) ([]worker.Input, error) {
-	inputs, room := make([]worker.Input, len(items)), inputsLimit
-	for i, item := range slices.Backward(items) {
+	artifacts := slices.Grow(slices.Clip(d.Loop.Inherited()), len(items))
+	for _, item := range items {
+		artifacts = append(artifacts, item.Artifact)
+	}
+	inputs, room := make([]worker.Input, len(artifacts)), inputsLimit
+	for i, item := range slices.Backward(artifacts) {
 		inputs[i] = worker.Input{ID: item.ID, Type: item.Type, Phase: item.Phase}
 		if room -= item.Body.Size; room < 0 && !item.Body.Inline() {
 			inputs[i].BodyFile = d.Loop.BodyPath(item.Body)

@@ -2,13 +2,16 @@ package driver
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/attempt"
+	"bclaw/runtime/authority"
 	"bclaw/runtime/engine"
+	"bclaw/runtime/loops"
 	"bclaw/runtime/protect"
 	"bclaw/runtime/tree"
 	"bclaw/runtime/worker"
@@ -19,8 +22,10 @@ func (d *driver) settle(f *flight) (engine.Input, error) {
 	if setup, ok := errors.AsType[*worker.SetupError](f.err); ok {
 		return engine.TurnHalted{Turn: f.seat.Turn, Failure: attempt.Failure{Cause: attempt.CauseSetup, Detail: setup.Detail}}, nil
 	}
-	// One that lost the race to cross is found in the cells next time.
-	if f.err != nil || !f.crossed {
+	// One that was stopped before it crossed, or lost the race to, is found in the cells next time.
+	if !f.crossed && errors.Is(f.err, context.Canceled) {
+		return nil, nil
+	} else if f.err != nil || !f.crossed {
 		return nil, f.err
 	}
 	back := f.back
@@ -35,7 +40,7 @@ func (d *driver) settle(f *flight) (engine.Input, error) {
 	}
 	if failure != nil {
 		failure.Offered = len(answer.Artifacts) > 0 || answer.Failure != nil && answer.Failure.Offered
-		return d.fail(f.seat, f.generation, *failure, answer.Usage, back.Tree)
+		return d.fail(f.seat, remains{f.generation.Fence, answer.Usage, back.Tree}, *failure)
 	}
 
 	result, err := d.storeResult(answer)
@@ -46,7 +51,7 @@ func (d *driver) settle(f *flight) (engine.Input, error) {
 		result.Dropped = tree.Describe(back.Changes)
 	}
 	// The fence is the one that came back, so the authority refuses a result from any other generation.
-	return d.close(f.seat, attempt.Close{Verdict: attempt.Settled, Fence: back.Fence, Usage: answer.Usage, Result: result, Tree: merged})
+	return d.close(f.seat, attempt.Close{Verdict: attempt.Settled, Fence: back.Fence, Usage: answer.Usage, Result: result, Tree: merged}, back.Tree)
 }
 
 // trespass finds changes that void a result.
@@ -100,37 +105,81 @@ func (d *driver) storeResult(answer worker.Answer) (*attempt.Result, error) {
 	return result, nil
 }
 
+// remains is what there is of a generation that gave no result.
+type remains struct {
+	fence attempt.Fence
+	usage attempt.Usage
+	left  tree.Snapshot
+}
+
+// keep puts a generation's changes under a ref, which it returns. It is empty if there are none.
+func (d *driver) keep(seat engine.Seat, left tree.Snapshot) (string, error) {
+	if !d.Loop.Current().Phase.Writes || left.Tree == "" || left.Tree == seat.From.Tree {
+		return "", nil
+	}
+	ref := loops.KeptRef(d.Loop.Loop, fmt.Sprintf("%s.%d", seat.ID, seat.Epoch))
+	return ref, d.Repo.Keep(d.steady, ref, left.Commit)
+}
+
 // fail closes a generation that gave no result, and keeps what it left under a ref.
-func (d *driver) fail(seat engine.Seat, generation attempt.Generation, failure attempt.Failure, usage attempt.Usage, left tree.Snapshot) (engine.Input, error) {
-	phase := d.Loop.Current().Phase
-	if phase.Writes && left.Tree != "" && left.Tree != seat.From.Tree {
-		failure.Kept = fmt.Sprintf("refs/bclaw/%s/%s.%d", d.Loop.Loop, seat.ID, seat.Epoch)
-		if err := d.Repo.Keep(d.steady, failure.Kept, left.Commit); err != nil {
-			return nil, err
-		}
+func (d *driver) fail(seat engine.Seat, r remains, failure attempt.Failure) (_ engine.Input, err error) {
+	if failure.Kept, err = d.keep(seat, r.left); err != nil {
+		return nil, err
 	}
 	verdict := attempt.Retry
-	switch {
-	case failure.Cause == attempt.CauseNotNeeded:
+	switch failure.Cause {
+	case attempt.CauseNotNeeded, attempt.CauseCancelled:
 		verdict = attempt.Cancelled
-	case phase.Work.Effects == plan.EffectsExternal:
-		return engine.TurnLost{Turn: seat.Turn, Failure: failure, Usage: usage}, nil
-	case failure.Cause == attempt.CauseCrash || failure.Cause == attempt.CauseInterrupted:
+	case attempt.CauseCrash, attempt.CauseInterrupted:
 		verdict = attempt.Takeover
+	default:
 	}
-	return d.close(seat, attempt.Close{Verdict: verdict, Fence: generation.Fence, Usage: usage, Failure: &failure})
+	if verdict != attempt.Cancelled && d.Loop.Current().Phase.Work.Effects == plan.EffectsExternal {
+		// Only a person may give a successor to a generation that may have acted.
+		standing, err := d.Loop.Turns.Inspect(seat.ID, seat.Epoch)
+		if err != nil {
+			return nil, err
+		} else if standing.Close == nil && standing.Launch.Verdict == authority.Crossed {
+			d.release(seat)
+			return engine.TurnLost{Turn: seat.Turn, Failure: failure, Usage: r.usage}, nil
+		}
+	}
+	return d.close(seat, attempt.Close{Verdict: verdict, Fence: r.fence, Usage: r.usage, Failure: &failure}, r.left)
 }
 
 // close races for the close cell. Whoever wins, the engine is told what the cell holds.
-func (d *driver) close(seat engine.Seat, decision attempt.Close) (engine.Input, error) {
-	held, err := d.Loop.Turns.Close(decision, newSite())
+func (d *driver) close(seat engine.Seat, decision attempt.Close, left tree.Snapshot) (engine.Input, error) {
+	held, won, err := d.Loop.Turns.Close(decision)
+	if err == nil && !won && held.Launched && held.Failure != nil && held.Failure.Cause == attempt.CauseOperator {
+		err = d.late(seat, decision, left, held)
+	}
 	if err != nil {
 		return nil, err
 	}
 	// Only a site whose last turn ended well is used again.
-	if site := d.sites[seat.Slot]; held.Verdict != attempt.Settled && site != "" {
+	if held.Verdict != attempt.Settled {
+		d.release(seat)
+	}
+	return engine.TurnClosed{Close: held}, nil
+}
+
+// late records what came of a generation that a person had fenced. The engine
+// learns of it only what it cost and where its changes are kept.
+func (d *driver) late(seat engine.Seat, lost attempt.Close, left tree.Snapshot, held *attempt.Close) error {
+	kept, err := d.keep(seat, left)
+	if err != nil {
+		return err
+	}
+	late, _, err := d.Loop.Turns.LateCell(seat.ID, seat.Epoch).Decide(&attempt.Late{Fence: lost.Fence, Usage: lost.Usage, Result: lost.Result, Kept: kept})
+	if err == nil {
+		held.Usage, held.Failure.Kept = late.Usage, late.Kept
+	}
+	return err
+}
+
+func (d *driver) release(seat engine.Seat) {
+	if site := d.sites[seat.Slot]; site != "" {
 		d.Launcher.Release(site)
 		delete(d.sites, seat.Slot)
 	}
-	return engine.TurnClosed{Close: held}, nil
 }

@@ -77,6 +77,9 @@ func (s *State) applyToLoop(event Event) bool {
 	case Opened:
 		s.Opening, s.OpenedAt, s.Status = *event.Opening, event.At, Running
 		s.Tree, s.Baseline = s.Start, s.Start
+		if s.Continues != nil {
+			s.Baseline = s.Continues.Baseline
+		}
 		s.firstHad[s.Start.Tree] = 0
 	case WasPaused, Closed:
 		s.Ending = *event.Ending
@@ -85,6 +88,7 @@ func (s *State) applyToLoop(event Event) bool {
 			s.renewVisit()
 		}
 		s.Ending = Ending{Status: Running}
+		s.Resumes++
 	default:
 		return false
 	}
@@ -94,7 +98,7 @@ func (s *State) applyToLoop(event Event) bool {
 // renewVisit grants fresh attempts, and starts the phase over if its gate had stopped it.
 func (s *State) renewVisit() {
 	v := &s.Visit
-	over := s.Reason == GateShut || s.Reason == ExternalEffects && len(v.At(Due))+len(v.At(Stranded)) == 0
+	over := s.Reason == GateShut || s.Reason == ExternalEffects && len(v.At(Due))+len(v.Open()) == 0
 	if over {
 		v.done, v.failed = 0, false
 	}

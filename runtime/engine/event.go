@@ -79,6 +79,34 @@ type Opening struct {
 	DiffBase   tree.Commit   `json:"diff_base"`
 	// Sources are the plan's own files, from the repository's top. They are always protected.
 	Sources []string `json:"sources,omitempty"`
+	// Continues is set for a loop that starts where a closed one ended.
+	Continues *Heritage `json:"continues,omitzero"`
+}
+
+// Heritage is what a loop takes over from the one before it, beside its tree.
+type Heritage struct {
+	Loop string `json:"loop_id"`
+	// Origin is where the first loop of the line began.
+	Origin   tree.Snapshot `json:"origin"`
+	Baseline tree.Snapshot `json:"baseline"`
+	// Artifacts can be read and cited. They are another loop's evidence, so they open no gate.
+	Artifacts []evidence.Artifact `json:"artifacts,omitempty"`
+}
+
+// Origin is the tree before any loop of this line had touched it.
+func (o *Opening) Origin() tree.Snapshot {
+	if o.Continues != nil {
+		return o.Continues.Origin
+	}
+	return o.Start
+}
+
+// Inherited returns the artifacts of earlier loops, oldest first.
+func (o *Opening) Inherited() []evidence.Artifact {
+	if o.Continues != nil {
+		return o.Continues.Artifacts
+	}
+	return nil
 }
 
 // Turn names one generation of a turn.

@@ -93,8 +93,8 @@ func (e *Engine) takeTurns(work *plan.Work) Effect {
 	v := &e.Visit
 	settled := len(v.At(Settled))
 	if settled+len(v.At(Excused)) == len(v.Seats) || work.AdvanceWhen == plan.AdvanceAny && settled > 0 {
-		if running := v.At(Dispatched); len(running) > 0 {
-			return CancelTurns{running}
+		if open := v.Open(); len(open) > 0 {
+			return CancelTurns{open}
 		}
 		e.testGate()
 		return nil

@@ -17,6 +17,8 @@ type State struct {
 	Opening
 	Ending
 	OpenedAt, UpdatedAt time.Time
+	// Resumes counts how often a driver has picked the loop up again.
+	Resumes int
 
 	Tree tree.Snapshot
 	// TreeVersion is new after each change, so a tree that a later phase brings back is not the one it was.
@@ -246,6 +248,9 @@ func (v *Visit) seat(slot string) *Seat {
 	}
 	return nil
 }
+
+// Open returns the seats whose generation the journal has not seen closed.
+func (v *Visit) Open() []Seat { return append(v.At(Dispatched), v.At(Stranded)...) }
 
 // At returns the seats at a stage.
 func (v *Visit) At(stage Stage) []Seat {

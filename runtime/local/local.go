@@ -26,7 +26,7 @@ import (
 type Config struct {
 	Repo      *workspace.Repo
 	Workspace plan.Workspace
-	// Start is what the loop began with.
+	// Start is the tree before any agent had changed it.
 	Start tree.Snapshot
 	// Dir is the loop's own folder on this device, and Logs its folder for children's output.
 	Dir, Logs string
@@ -77,15 +77,32 @@ func (l *Launcher) Close() error {
 
 // Salvage implements worker.Launcher.
 func (l *Launcher) Salvage(ctx context.Context, name string) (tree.Snapshot, error) {
-	var left tree.Snapshot
+	left, _, err := l.Inspect(ctx, name)
+	return left, err
+}
+
+// Inspect commits what is at a site that no one uses. obstacle says what could not be committed.
+func (l *Launcher) Inspect(ctx context.Context, name string) (left tree.Snapshot, obstacle *workspace.UnsealableError, err error) {
 	worktree, err := l.Repo.OpenWorktree(l.siteDir(name))
 	if err == nil {
 		left, _, err = worktree.Seal(ctx, "Keep what an interrupted turn left")
 	}
-	if _, unsealable := errors.AsType[*workspace.UnsealableError](err); unsealable || errors.Is(err, fs.ErrNotExist) {
-		return left, nil
+	if obstacle, _ = errors.AsType[*workspace.UnsealableError](err); obstacle != nil || errors.Is(err, fs.ErrNotExist) {
+		return left, obstacle, nil
 	}
-	return left, err
+	return left, nil, err
+}
+
+// Sites lists those that are on the disk.
+func (l *Launcher) Sites() ([]string, error) {
+	entries, err := os.ReadDir(l.Dir)
+	var names []string
+	for _, entry := range entries {
+		if name, isSite := strings.CutPrefix(entry.Name(), sitePrefix); isSite {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 // child is one run of a program at a site, with a private folder outside the tree.

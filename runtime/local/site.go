@@ -23,10 +23,13 @@ type site struct {
 	setUpAt, judgedAt tree.ID
 }
 
-const setupTimeout = 30 * time.Minute
+const (
+	setupTimeout = 30 * time.Minute
+	sitePrefix   = "site-"
+)
 
 func (l *Launcher) siteDir(name string) string {
-	return filepath.Join(l.Dir, "site-"+filepath.Base(name))
+	return filepath.Join(l.Dir, sitePrefix+filepath.Base(name))
 }
 
 func (l *Launcher) site(name string) *site {

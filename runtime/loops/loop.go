@@ -145,6 +145,9 @@ func (l *Loop) Close() error {
 	return errors.Join(err, l.lock.Close())
 }
 
+// Tidy removes the drafts that crashes left in a closed loop.
+func (l *Loop) Tidy() error { return errors.Join(l.dir.Tidy(), l.Turns.Dir.Tidy(), l.blobs().Tidy()) }
+
 // LogDir is where children's output goes.
 func (l *Loop) LogDir() string { return l.dir.Path("logs") }
 

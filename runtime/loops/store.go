@@ -1,9 +1,10 @@
 // Package loops lays a repository's loops out in its store:
 //
-//	homes/N                  who may write
+//	homes/N                  which device and copy may write
+//	rollouts/, activations/  which devices may be that home
 //	loops/ID/plan.json       the frozen plan
 //	loops/ID/journal.jsonl   the events
-//	loops/ID/cells/          launches, closes, a person's decisions and test baselines
+//	loops/ID/cells/          launches, closes, a person's decisions and requests, and test baselines
 //	loops/ID/blobs/          bodies too long for the journal
 //	loops/ID/logs/           what children printed
 //	loops/ID/head.json       a closed loop's summary; only a cache
@@ -43,7 +44,8 @@ func NewID(now time.Time) string {
 }
 
 // Create stores a new loop and takes its lock. The loop exists once its first event is durable.
-func (s *Store) Create(p *plan.Plan, opening engine.Opening, now time.Time) (*Loop, error) {
+// If it continues another, before is that one.
+func (s *Store) Create(p *plan.Plan, opening engine.Opening, before *Loop, now time.Time) (*Loop, error) {
 	l := s.loop(opening.Loop)
 	if err := s.dir.Make(); err != nil {
 		return nil, err
@@ -55,7 +57,14 @@ func (s *Store) Create(p *plan.Plan, opening engine.Opening, now time.Time) (*Lo
 	if err := l.takeLock(); err != nil {
 		return nil, err
 	}
-	if err := l.create(p, opening, now); err != nil {
+	var err error
+	if before != nil {
+		opening.Continues, err = l.inherit(before)
+	}
+	if err == nil {
+		err = l.create(p, opening, now)
+	}
+	if err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
@@ -83,6 +92,9 @@ func (s *Store) Resolve(name string) (string, error) {
 
 // BranchPrefix and a loop's id make its branch.
 const BranchPrefix = "bclaw/"
+
+// KeptRef names the ref for work of a loop that is not on its branch.
+func KeptRef(loop, what string) string { return "refs/bclaw/" + loop + "/" + what }
 
 type unknownLoop string
 
@@ -152,6 +164,12 @@ func (s *Store) List() ([]Summary, error) {
 	}
 	return summaries, errors.Join(faults...)
 }
+
+// IDs returns every loop's id, oldest first.
+func (s *Store) IDs() ([]string, error) { return s.dir.List() }
+
+// Driver says which process drives a loop, or nil if none does.
+func (s *Store) Driver(id string) *store.LockedError { return s.loop(id).Driver() }
 
 // IsClosed reports whether the loop's cache says so. Only its journal can confirm that.
 func (s *Store) IsClosed(id string) bool { return s.loop(id).head() != nil }

@@ -3,6 +3,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"bclaw/runtime/local"
 	"bclaw/runtime/loops"
 	"bclaw/runtime/process"
+	"bclaw/runtime/seal"
 	"bclaw/runtime/store"
 	"bclaw/runtime/workspace"
 )
@@ -46,21 +48,44 @@ func Open(ctx context.Context, dir string) (*Project, error) {
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 // Claim gets the right to write the store.
-func (p *Project) Claim() (err error) {
-	if err := process.Supported(); err != nil {
-		return err
-	}
-	if p.device, err = authority.ThisDevice(); err != nil {
-		return err
-	}
-	if _, inside := p.relative(p.device.Dir); inside {
-		return fmt.Errorf("bclaw keeps its key and worktrees in %s, which is inside the repository, where builds and git would find them: set BCLAW_HOME to a folder outside it", p.device.Dir)
-	}
-	key, err := p.device.Key()
+func (p *Project) Claim() error {
+	key, err := p.Key()
 	if err != nil {
 		return err
 	}
 	return p.Store.Claim(key)
+}
+
+// Key returns this device's key.
+func (p *Project) Key() (_ seal.Key, err error) {
+	if err := process.Supported(); err != nil {
+		return nil, err
+	}
+	if p.device, err = authority.ThisDevice(); err != nil {
+		return nil, err
+	}
+	if _, inside := p.relative(p.device.Dir); inside {
+		return nil, fmt.Errorf("bclaw keeps its key and worktrees in %s, which is inside the repository, where builds and git would find them: set BCLAW_HOME to a folder outside it", p.device.Dir)
+	}
+	return p.device.Key()
+}
+
+// Adopt makes this device and this copy the store's home, and reports whether they were not already.
+func (p *Project) Adopt() (moved bool, err error) {
+	ids, err := p.Store.IDs()
+	if err != nil {
+		return false, err
+	}
+	for _, id := range ids {
+		if driver := p.Store.Driver(id); driver != nil {
+			return false, fmt.Errorf("loop %s is being driven by %w: let it end, or pause it there, and adopt then", id, driver)
+		}
+	}
+	key, err := p.Key()
+	if err != nil {
+		return false, err
+	}
+	return p.Store.Adopt(key)
 }
 
 // relative gives an absolute path from the repository's top, if it is inside.
@@ -70,13 +95,21 @@ func (p *Project) relative(name string) (string, bool) {
 }
 
 // Start opens a new loop, having first found out whether it can run. Sources
-// are the absolute paths of the plan's files. leftOut says that the checkout has
+// are the absolute paths of the plan's files; after names a closed loop to go on from, or is empty. leftOut says that the checkout has
 // uncommitted changes which the loop will not see.
-func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string) (l *loops.Loop, leftOut bool, err error) {
+func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string, after string) (l *loops.Loop, leftOut bool, err error) {
 	if err := process.Supported(); err != nil {
 		return nil, false, err
 	}
-	start, err := p.Repo.Start(ctx, frozen.Workspace.From, frozen.Workspace.DiffBase)
+	from, diffBase := frozen.Workspace.From, frozen.Workspace.DiffBase
+	var before *loops.Loop
+	if after != "" {
+		if before, err = p.closedLoop(after); err != nil {
+			return nil, false, err
+		}
+		from, diffBase = string(before.Tree.Commit), cmp.Or(diffBase, string(before.DiffBase))
+	}
+	start, err := p.Repo.Start(ctx, from, diffBase)
 	if err != nil {
 		return nil, false, err
 	}
@@ -99,9 +132,24 @@ func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string
 			opening.Sources = append(opening.Sources, rel)
 		}
 	}
-	slices.Sort(opening.Sources)
-	l, err = p.Store.Create(frozen, opening, now)
-	return l, start.LeftOut, err
+	if before != nil {
+		opening.Sources = append(opening.Sources, before.Sources...)
+	}
+	opening.Sources = slices.Compact(slices.Sorted(slices.Values(opening.Sources)))
+	l, err = p.Store.Create(frozen, opening, before, now)
+	return l, start.LeftOut && before == nil, err
+}
+
+func (p *Project) closedLoop(name string) (*loops.Loop, error) {
+	id, err := p.Store.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	l, err := p.Store.Read(id)
+	if err == nil && !l.Status.Closed() {
+		err = fmt.Errorf("loop %s is not closed, so it cannot be continued: finish it with 'bclaw resume %[1]s', or end it with 'bclaw cancel %[1]s'", id)
+	}
+	return l, err
 }
 
 // Resume takes an unfinished loop for driving.
@@ -117,20 +165,32 @@ func (p *Project) Drive(ctx context.Context, l *loops.Loop, observe func(engine.
 	if l.Status.Closed() {
 		return nil
 	}
-	launcher, err := local.Open(local.Config{
-		Repo: p.Repo, Workspace: l.Plan.Workspace, Start: l.Start,
-		Dir:  filepath.Join(p.device.Dir, "work", p.Store.Home.Instance+"-"+l.Loop),
-		Logs: l.LogDir(), Home: p.device.Dir, Keys: p.device.KeysDir(),
-	})
+	launcher, err := p.launcher(l)
 	if err != nil {
 		return err
 	}
 	err = driver.Drive(ctx, driver.Config{
-		Loop: l, Repo: p.Repo, Launcher: launcher, Memory: brief.NewMemory(os.DirFS(p.Repo.Top), l.Plan.Memory), Now: Now, Observe: observe,
+		Loop: l, Repo: p.Repo, Launcher: launcher, Memory: brief.NewMemory(os.DirFS(p.Repo.Top), l.Plan.Memory),
+		Now: Now, Observe: observe, Poll: poll,
 	})
 	if err != nil {
 		// The worktrees stay, for a resume to keep what is in them.
 		return fmt.Errorf("%w\nThe loop lost nothing: once that is mended, 'bclaw resume %s' goes on", err, l.Loop)
 	}
 	return launcher.Close()
+}
+
+// poll is how long a driver may take to notice a person's request.
+const poll = 100 * time.Millisecond
+
+// workDir holds a loop's worktrees on this device.
+func (p *Project) workDir(id string) string {
+	return filepath.Join(p.device.Dir, "work", p.Store.Home.Instance+"-"+id)
+}
+
+func (p *Project) launcher(l *loops.Loop) (*local.Launcher, error) {
+	return local.Open(local.Config{
+		Repo: p.Repo, Workspace: l.Plan.Workspace, Start: l.Origin(),
+		Dir: p.workDir(l.Loop), Logs: l.LogDir(), Home: p.device.Dir, Keys: p.device.KeysDir(),
+	})
 }

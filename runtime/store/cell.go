@@ -19,6 +19,15 @@ const Version = 1
 type Keys struct {
 	seal.Signer
 	seal.Verifier
+	// Permit, if set, is asked before each write whether the signer still has the right to it.
+	Permit func() error
+}
+
+func (k Keys) permit() error {
+	if k.Permit == nil {
+		return nil
+	}
+	return k.Permit()
 }
 
 // Cell is a decision that is made once: a sealed JSON file holding a T.
@@ -41,6 +50,9 @@ func (c Cell[T]) digest(body []byte) plan.Digest {
 
 // Publish decides the cell unless it is taken, and reports whether it did.
 func (c Cell[T]) Publish(value *T) (won bool, err error) {
+	if err := c.Keys.permit(); err != nil {
+		return false, err
+	}
 	body := plan.Canonical(value)
 	data, err := json.Marshal(cellFile{Version, body, c.Keys.Sign(seal.Cell, c.digest(body))})
 	if err != nil {
@@ -89,6 +101,12 @@ func (c Cell[T]) ReadSealedBy(sealer func(*T) seal.Verifier) (*T, error) {
 		return nil, c.Damaged("its seal does not match its content")
 	}
 	return value, nil
+}
+
+// Taken reports whether the cell is decided, or may be: it neither checks the cell nor fails.
+func (c Cell[T]) Taken() bool {
+	_, err := c.Dir.Read(c.Name)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // Damaged blames the cell.

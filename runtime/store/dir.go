@@ -55,6 +55,20 @@ func (d Dir) List() ([]string, error) {
 	return slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, temporary) }), err
 }
 
+// Tidy removes the drafts that crashes left in d. Nothing may be publishing there.
+func (d Dir) Tidy() error {
+	names, err := d.FS.ReadDir(d.Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, name := range names {
+		if strings.HasPrefix(name, temporary) {
+			err = errors.Join(err, d.FS.Remove(d.Join(name)))
+		}
+	}
+	return err
+}
+
 // Publish writes a file unless the name is taken, and reports whether this call
 // made it. Either way the file under that name is whole and durable on return.
 //

@@ -17,7 +17,7 @@ var ours, strangers = keysFrom(1), keysFrom(2)
 
 func keysFrom(seed byte) Keys {
 	key := seal.Key(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{seed}, ed25519.SeedSize)))
-	return Keys{key, seal.Ring{key.Public()}}
+	return Keys{Signer: key, Verifier: seal.Ring{key.Public()}}
 }
 
 func TestMain(m *testing.M) {

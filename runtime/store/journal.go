@@ -162,6 +162,9 @@ func (j *Journal) Append(objects ...[]byte) error {
 	if len(objects) == 0 || j.failed != nil {
 		return j.failed
 	}
+	if err := j.keys.permit(); err != nil {
+		return err
+	}
 	var batch []byte
 	first := j.count + 1
 	for i, object := range objects {

@@ -15,7 +15,7 @@ import (
 )
 
 // quick seals with a bare digest, for the tests that read thousands of journals.
-var quick = Keys{digestSeal{}, digestSeal{}}
+var quick = Keys{Signer: digestSeal{}, Verifier: digestSeal{}}
 
 type digestSeal struct{}
 
@@ -151,7 +151,7 @@ func TestRewrittenJournalIsRefused(t *testing.T) {
 	}
 
 	file := &buffer{data: forged}
-	check(t, open(t, file, Keys{ours.Signer, strangers.Verifier}).Append([]byte(event)))
+	check(t, open(t, file, Keys{Signer: ours.Signer, Verifier: strangers.Verifier}).Append([]byte(event)))
 	if err := open(t, file, ours).CheckSeals(); blamed(err) != "j:1" {
 		t.Errorf("a stranger's early seal: got %v", err)
 	}

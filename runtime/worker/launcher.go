@@ -31,6 +31,9 @@ type Launcher interface {
 	Release(site string)
 }
 
+// CommandSite starts the name of a site where only commands run, so that nothing there is an agent's work.
+const CommandSite = "check-"
+
 // SetupError says that a worktree's set-up commands failed.
 type SetupError struct{ Detail string }
 

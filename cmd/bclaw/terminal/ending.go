@@ -31,7 +31,7 @@ type Delivery struct {
 func Ending(out io.Writer, l *loops.Loop, delivery Delivery, say Commands) {
 	summary := l.Summary()
 	fmt.Fprintf(out, "\nLoop %s is %s, after %s.\n", l.Loop, Status(summary.Ending), Count(summary.Turns, "turn"))
-	if l.Question != nil {
+	if l.Question != nil && !l.Status.Closed() {
 		Question(out, l)
 	} else {
 		fmt.Fprint(out, Lines(summary.Detail, "  "))
@@ -92,6 +92,13 @@ func nextSteps(l *loops.Loop, ending engine.Ending, ref string, say Commands) (s
 	case ending.Status.Closed():
 		readLast()
 	case ending.Status == engine.Running:
+		bclaw("pause", "", "stop it for now")
+	case ending.Reason == engine.ExternalEffects:
+		for _, seat := range l.Takeable() {
+			bclaw("takeover", fmt.Sprintf("--slot %s --expected-epoch %d --cause WHY --liveness-evidence HOW --external-effect-policy none", ShellWord(seat.Slot), seat.Epoch), "once you have seen what it did")
+		}
+		bclaw("resume", "", "then go on")
+		bclaw("cancel", "", "or end it here")
 	case l.Question != nil && decided == nil:
 		if l.Question.Slot == "" {
 			bclaw("approve", "", "say yes")

@@ -32,6 +32,12 @@ func Show(out io.Writer, l *loops.Loop) error {
 	if !l.Status.Closed() {
 		fmt.Fprintf(table, "At\t%s, iteration %d\n", Printable(cmp.Or(l.Current().Name, "the start")), l.Iteration())
 	}
+	for _, seat := range l.Takeable() {
+		fmt.Fprintf(table, "Turn\t%s, %s, epoch %d\n", Printable(seat.Slot), seat.ID, seat.Epoch)
+	}
+	if l.Continues != nil {
+		fmt.Fprintf(table, "Continues\t%s\n", l.Continues.Loop)
+	}
 	if driver := l.Driver(); driver != nil {
 		fmt.Fprintf(table, "Driver\t%s\n", driver)
 	}
