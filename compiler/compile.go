@@ -138,7 +138,7 @@ func analyse(load loadFunc, path string, vars map[string]string) *analysis {
 		return &analysis{checker: checker{faults: faults, file: faults[0].Range}, partial: true}
 	}
 	a := &analysis{checker: checker{file: src.Whole()}, sources: []*lang.Source{src}}
-	if limit == maxCompiledSize || filepath.Ext(path) != ".cue" && strings.HasPrefix(strings.TrimSpace(src.Text), "{") {
+	if limit == maxCompiledSize || !src.IsCUE() && strings.HasPrefix(strings.TrimSpace(src.Text), "{") {
 		a.compiled(src)
 	} else {
 		a.program(load, src, vars)

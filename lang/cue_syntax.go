@@ -99,9 +99,10 @@ func partsOf(n cueNode) *parts {
 		p.queue = append(p.queue, node)
 	}
 	seen := map[ast.Node]bool{}
-	for i := 0; i < len(p.queue); i++ {
-		if node := p.queue[i]; !seen[node] {
-			seen[node], p.referred = true, i >= max(n.inPlace, 1)
+	for taken := 0; len(p.queue) > 0; taken++ {
+		node := p.queue[0]
+		if p.queue = p.queue[1:]; !seen[node] {
+			seen[node], p.referred = true, taken >= max(n.inPlace, 1)
 			ast.Walk(node, p.visit, nil)
 		}
 	}
@@ -249,7 +250,10 @@ func (f *cueFile) origin(n cueNode) Range {
 func arcs(v cue.Value) iter.Seq2[cue.Selector, cue.Value] {
 	return func(yield func(cue.Selector, cue.Value) bool) {
 		it, err := v.Fields(cue.Definitions(true), cue.Hidden(true))
-		for err == nil && it.Next() && yield(it.Selector(), it.Value()) {
+		for err == nil && it.Next() {
+			if !yield(it.Selector(), it.Value()) {
+				return
+			}
 		}
 	}
 }

@@ -10,11 +10,11 @@ import (
 )
 
 func doubling(first, next string) string {
-	text := first + "\n"
+	lines := []string{first}
 	for i := range 60 {
-		text += fmt.Sprintf(next, i+1, i) + "\n"
+		lines = append(lines, fmt.Sprintf(next, i+1, i))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func locals(body string) string { return "locals {\n" + body + "\n}\n" }

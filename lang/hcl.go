@@ -68,6 +68,10 @@ func (t *hclText) parsed(diags hcl.Diagnostics) bool {
 		case diag.Summary == "Attribute redefined":
 			at := t.at(*diag.Subject)
 			t.l.faults.Add(DuplicateName, at, "%s is set twice", at.Text()).Hintf("remove one of the two")
+		case isHeredoc(t.at(*diag.Subject)):
+			t.l.faults.Add(Syntax, t.at(*diag.Subject), "this does not start a heredoc").
+				Hintf("write <<-EOT, and end the line there: even a space after it is too much")
+			return false
 		case diag.Subject.Start.Line != faultyLine:
 			faultyLine = diag.Subject.Start.Line
 			t.l.faults.Add(Syntax, t.at(*diag.Subject), "%s", lowerFirst(diag.Summary)).Hint = diag.Detail
@@ -78,6 +82,10 @@ func (t *hclText) parsed(diags hcl.Diagnostics) bool {
 		}
 	}
 	return faultyLine == 0
+}
+
+func isHeredoc(at Range) bool {
+	return at.Text() == "<" && strings.HasPrefix(at.Source.Text[at.Start:], "<<")
 }
 
 func (t *hclText) body(body *hclsyntax.Body, raw *rawBlock, constant bool) {

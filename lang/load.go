@@ -70,7 +70,7 @@ func (l *loader) file(src *Source) {
 func (l *loader) parse(src *Source) *rawBlock {
 	defer l.busy(src.Whole())()
 	switch {
-	case filepath.Ext(src.Name) == ".cue":
+	case src.IsCUE():
 		return l.parseCUE(src)
 	case !l.meter.afford(len(src.Text)):
 		return nil
@@ -91,7 +91,7 @@ func (l *loader) follow(from *Source, item *Value) {
 	}
 	entries, err := os.ReadDir(path)
 	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool {
-		ext := filepath.Ext(e.Name())
+		ext := strings.ToLower(filepath.Ext(e.Name()))
 		return e.IsDir() || strings.HasPrefix(e.Name(), ".") || ext != ".hcl" && ext != ".cue"
 	})
 	if err != nil {

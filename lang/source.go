@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -37,7 +38,11 @@ const indexStride = 512
 // NewSource makes a source of a file's bytes.
 func NewSource(name string, data []byte) *Source {
 	text := strings.TrimPrefix(string(data), "\ufeff")
-	return &Source{Name: name, Text: strings.ReplaceAll(text, "\r\n", "\n")}
+	lineEnd := "\r\n"
+	if !strings.Contains(text, "\n") {
+		lineEnd = "\r"
+	}
+	return &Source{Name: name, Text: strings.ReplaceAll(text, lineEnd, "\n")}
 }
 
 // ReadBuiltin reads a file that is part of bclaw.
@@ -53,6 +58,9 @@ func ReadBuiltin(embedded fs.FS, name string) (*Source, error) {
 
 // IsBuiltin reports whether the file is part of bclaw, and so not the user's to mend.
 func (s *Source) IsBuiltin() bool { return s.embedded != nil }
+
+// IsCUE goes by the name. Any other file of declarations is HCL.
+func (s *Source) IsCUE() bool { return strings.EqualFold(filepath.Ext(s.Name), ".cue") }
 
 // readError says why a file cannot be a source.
 type readError struct {

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"bclaw/cmd/bclaw/terminal"
+	"bclaw/lang"
 )
 
 // Exit statuses. One that a signal causes is 128 plus its number.
@@ -35,8 +37,13 @@ func execute() exitStatus {
 	// Cobra returns its own errors before this hook runs, and those are all about usage.
 	started := false
 	dir := root.PersistentFlags().StringP("directory", "C", ".", "run as if started in this folder")
-	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		started = true
+		// Checking makes much garbage and keeps little, so by default the collector runs every few files.
+		if cmd.Name() == "check" {
+			debug.SetGCPercent(800)
+			debug.SetMemoryLimit(lang.MaxMemory)
+		}
 		if err := os.Chdir(*dir); err != nil {
 			return usageError{fmt.Errorf("cannot change to the folder %q that -C names: %w", *dir, errors.Unwrap(err))}
 		}
