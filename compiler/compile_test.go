@@ -51,6 +51,7 @@ protocol "inner" {
 protocol "p" {
   description = "d"
   unverified  = "why"
+  complete_when = command_green("tests")
   each "todo" {
     items = ["one"]
     cycle "build" {
@@ -89,7 +90,7 @@ loop "main" {
   policy        = "own"
   shadow_policy = "gate-policy-v1"
   commands      = { tests = ["unit"] }
-  complete_when = approved("sign") && artifact_produced("diff", "end.show") && min_iterations("todo", 1)
+  complete_when = approved("sign") && command_green("tests") && artifact_produced("diff", "end.show") && min_iterations("todo", 1)
   slot "coder" {
     agent  = "a"
     prompt = "You."
