@@ -7,6 +7,7 @@ package attempt
 
 import (
 	"fmt"
+	"time"
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/evidence"
@@ -56,6 +57,8 @@ type Close struct {
 	// Launched is false for a generation that was revoked before it could start.
 	Launched bool  `json:"launched"`
 	Usage    Usage `json:"usage,omitzero"`
+	// Denied names the tool calls that the agent's own program refused.
+	Denied []string `json:"denied,omitempty"`
 
 	// Result is set when the verdict is Settled, and Tree too if the loop's tree changed.
 	Result *Result        `json:"result,omitzero"`
@@ -101,6 +104,10 @@ type Failure struct {
 	Offered bool `json:"offered_artifacts,omitzero"`
 	// Kept is the git ref that holds the changes which the worker left.
 	Kept string `json:"kept,omitzero"`
+	// Recap tells a successor what the worker had done and said.
+	Recap string `json:"recap,omitzero"`
+	// Until is when a usage limit lifts, if that is known.
+	Until time.Time `json:"until,omitzero"`
 	// Testimony is set when a person took the generation over.
 	Testimony *Testimony `json:"testimony,omitzero"`
 }
@@ -131,6 +138,8 @@ const (
 	CauseInvalid  Cause = "invalid_result"
 	CauseFailed   Cause = "failed"
 	CauseConflict Cause = "conflict"
+	// CauseServer is a fault of the model's servers, after which the next launch waits a while.
+	CauseServer Cause = "server_error"
 )
 
 // Causes that are not the worker's doing.
@@ -148,7 +157,7 @@ const (
 // SpendsAttempt reports whether a failure with this cause counts against a phase's attempts.
 func (c Cause) SpendsAttempt() bool {
 	switch c {
-	case CauseExit, CauseTimeout, CauseInvalid, CauseFailed, CauseConflict:
+	case CauseExit, CauseTimeout, CauseInvalid, CauseFailed, CauseConflict, CauseServer:
 		return true
 	default:
 		return false

@@ -27,6 +27,8 @@ type Turns struct {
 	Plan plan.Digest
 	// Instance is the store's, which with Loop locates the sites on this device.
 	Instance string
+	// Programs holds, by agent, the name and version of each agent CLI. They are part of every contract.
+	Programs map[string]string
 }
 
 // Launch is the decision on whether a generation may spawn.
@@ -35,6 +37,8 @@ type Launch struct {
 	Generation attempt.Generation `json:"generation"`
 	// From is the tree that a crossed generation was given.
 	From tree.Snapshot `json:"from,omitzero"`
+	// Programs are those installed when it crossed.
+	Programs map[string]string `json:"programs,omitempty"`
 }
 
 // LaunchVerdict is what a launch cell says.
@@ -90,7 +94,7 @@ func (t Turns) Mint(turn attempt.TurnID, epoch int, site string) attempt.Generat
 		Nonce:      Token(26),
 		Workspace:  plan.Sum(fmt.Appendf(nil, "%s/%s/%s %s %d", t.Instance, t.Loop, site, turn, epoch)),
 	}
-	fence.Contract = plan.Sum(fmt.Appendf(nil, "%s %s %s %d %s %s", t.Plan, t.Loop, turn, epoch, fence.Run, fence.Workspace))
+	fence.Contract = plan.Sum(fmt.Appendf(nil, "%s %s %s %d %s %s %q", t.Plan, t.Loop, turn, epoch, fence.Run, fence.Workspace, t.Programs))
 	return attempt.Generation{Fence: fence, Site: site}
 }
 
@@ -141,7 +145,7 @@ func (t Turns) syncIfWriter() error {
 
 // Cross reports whether the caller, and no one else ever, may spawn the generation.
 func (t Turns) Cross(generation attempt.Generation, from tree.Snapshot) (won bool, err error) {
-	return t.launchCell(generation.Fence.Turn, generation.Fence.Epoch).Publish(&Launch{Crossed, generation, from})
+	return t.launchCell(generation.Fence.Turn, generation.Fence.Epoch).Publish(&Launch{Crossed, generation, from, t.Programs})
 }
 
 // Close publishes the decision unless the generation is closed already, and returns the one that stands.

@@ -87,6 +87,7 @@ func (c *composer) setbacks() {
 			text += "\nThe changes of that attempt are not in your tree."
 		}
 		c.show("Why the previous attempt at this turn did not count", text)
+		c.show("What that attempt had done", failure.Recap)
 	}
 	if shut := c.Visit.Shut; shut != nil {
 		c.tell("Why you are asked again", "This phase has run, and its gate stayed shut:\n- "+strings.Join(shut.Unmet, "\n- "))

@@ -46,6 +46,8 @@ type Config struct {
 	Observe func(engine.Event)
 	// Poll is how often the cells are looked at for a person's request or takeover. With 0, only between steps.
 	Poll time.Duration
+	// Waiting, if set, makes the driver sleep through usage limits, and is told until when.
+	Waiting func(until time.Time)
 }
 
 type driver struct {
@@ -67,6 +69,15 @@ type driver struct {
 // Drive runs a loop until it closes or pauses, which it does soon after ctx ends.
 // After an error no child is left running, and the loop can be resumed.
 func Drive(ctx context.Context, config Config) error {
+	for {
+		if again, err := drive(ctx, config); !again || err != nil {
+			return err
+		}
+	}
+}
+
+// drive reports whether the loop is to be picked up again.
+func drive(ctx context.Context, config Config) (again bool, err error) {
 	ctx, interrupt := context.WithCancelCause(ctx)
 	keys := config.Loop.Turns.Keys
 	d := &driver{
@@ -85,16 +96,18 @@ func Drive(ctx context.Context, config Config) error {
 			break
 		}
 		events, effect := d.engine.Step(d.Now(), append(inputs, halt...)...)
-		if err = d.save(events); err != nil || effect == nil {
+		if err = d.save(events); err != nil {
 			break
 		}
-		d.heed(interrupt)
+		if d.heed(interrupt); effect == nil {
+			return d.outwait(), nil
+		}
 		inputs, err = d.carryOut(effect)
 		if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
 			inputs, err = nil, nil
 		}
 	}
-	return err
+	return false, err
 }
 
 func (d *driver) carryOut(effect engine.Effect) ([]engine.Input, error) {
@@ -130,11 +143,11 @@ func (d *driver) pickUp() ([]engine.Input, error) {
 		return nil, err
 	}
 	sealed := func(e engine.Event) bool { return e.Tree != nil && e.Tree.Commit == d.delivered }
-	if d.delivered != "" && d.delivered != l.Start.Commit && !slices.ContainsFunc(l.Events, sealed) {
+	if d.delivered != "" && d.delivered != l.Start.Commit && d.delivered != l.Tree.Commit && !slices.ContainsFunc(l.Events, sealed) {
 		return nil, fmt.Errorf("the branch %s has commits that the loop did not make, and nothing vouches for them. Keep them under another name (git branch -m %[1]s NAME), and resume again", l.Branch)
 	}
 	// The branch is moved even if it is in place: that also refuses one which the user has checked out.
-	if err := d.deliver(); err != nil || l.Fresh() {
+	if err := d.deliver(); err != nil || l.Fresh() && l.Status == engine.Running {
 		return nil, err
 	}
 

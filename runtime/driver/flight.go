@@ -84,7 +84,7 @@ func (d *driver) recover(seat engine.Seat, standing authority.Standing) (engine.
 		return nil, err
 	}
 	failure := attempt.Failure{Cause: attempt.CauseCrash, Detail: "bclaw was stopped while the turn ran"}
-	return d.fail(seat, remains{standing.Generation.Fence, attempt.Usage{}, left}, failure)
+	return d.fail(seat, remains{fence: standing.Generation.Fence, left: left}, failure)
 }
 
 // takeOff starts a generation: the successor that a close cell armed, or else a turn's first.
@@ -115,6 +115,9 @@ func (d *driver) takeOff(seat engine.Seat, armed *attempt.Generation) error {
 
 // fly crosses the launch cell at the last moment, so that only a spawn can be in doubt after a crash.
 func (d *driver) fly(ctx context.Context, f *flight) (err error) {
+	if failure := f.seat.Failure; failure != nil && failure.Cause == attempt.CauseServer && f.seat.Attempts > 0 {
+		d.sleep(ctx, d.Now().Add(backoff(f.seat.Attempts)))
+	}
 	if err := d.Launcher.Prepare(ctx, f.generation.Site, f.seat.From, f.order.Agent.Program); err != nil || ctx.Err() != nil {
 		return errors.Join(ctx.Err(), err)
 	}
@@ -154,7 +157,7 @@ func (d *driver) cancel(seats []engine.Seat, why attempt.Failure) (inputs []engi
 		}
 		r := remains{fence: launch.Generation.Fence}
 		if f := d.flights[seat.Slot]; f != nil && f.crossed && f.err == nil {
-			r.usage, r.left = f.order.Contract.Read(f.back.File, f.back.Final).Usage, f.back.Tree
+			r.usage, r.left = f.back.Answer(&f.order.Contract).Usage, f.back.Tree
 		} else if r.left, err = d.Launcher.Salvage(d.steady, launch.Generation.Site); err != nil {
 			return nil, err
 		}

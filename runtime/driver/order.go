@@ -28,11 +28,12 @@ func (d *driver) order(seat engine.Seat, generation attempt.Generation) (worker.
 	}
 	order := worker.Order{
 		Contract: worker.Contract{
-			Fence: generation.Fence, Place: d.place(), Slot: slot.ID,
+			Fence: generation.Fence, Place: d.place(), Slot: slot.ID, Program: l.Turns.Programs[slot.Agent],
 			Writes: phase.Writes, Produces: phase.Produces, Addresses: phase.Work.Addresses,
 		},
 		Site: generation.Site, Agent: l.Plan.Agents[slot.Agent], Timeout: time.Duration(phase.Work.Timeout), Message: d.message(slot.ID),
 	}
+	order.MaxCostUSD = l.Spend.Dollars(l.Plan.Budget) / float64(len(l.Visit.At(engine.Dispatched)))
 	if wall := l.Plan.Budget.Wall; wall > 0 {
 		order.Timeout = min(order.Timeout, max(time.Millisecond, time.Duration(wall-l.Spend.Wall)))
 	}

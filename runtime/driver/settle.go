@@ -29,7 +29,7 @@ func (d *driver) settle(f *flight) (engine.Input, error) {
 		return nil, f.err
 	}
 	back := f.back
-	answer := f.order.Contract.Read(back.File, back.Final)
+	answer := back.Answer(&f.order.Contract)
 	failure := cmp.Or(back.Failure, answer.Failure, d.trespass(f, answer))
 	var merged *tree.Snapshot
 	if failure == nil {
@@ -39,8 +39,9 @@ func (d *driver) settle(f *flight) (engine.Input, error) {
 		}
 	}
 	if failure != nil {
+		failure.Recap = back.Recap
 		failure.Offered = len(answer.Artifacts) > 0 || answer.Failure != nil && answer.Failure.Offered
-		return d.fail(f.seat, remains{f.generation.Fence, answer.Usage, back.Tree}, *failure)
+		return d.fail(f.seat, remains{f.generation.Fence, answer.Usage, back.Tree, back.Denied}, *failure)
 	}
 
 	result, err := d.storeResult(answer)
@@ -51,7 +52,7 @@ func (d *driver) settle(f *flight) (engine.Input, error) {
 		result.Dropped = tree.Describe(back.Changes)
 	}
 	// The fence is the one that came back, so the authority refuses a result from any other generation.
-	return d.close(f.seat, attempt.Close{Verdict: attempt.Settled, Fence: back.Fence, Usage: answer.Usage, Result: result, Tree: merged}, back.Tree)
+	return d.close(f.seat, attempt.Close{Verdict: attempt.Settled, Fence: back.Fence, Usage: answer.Usage, Denied: back.Denied, Result: result, Tree: merged}, back.Tree)
 }
 
 // trespass finds changes that void a result.
@@ -107,9 +108,10 @@ func (d *driver) storeResult(answer worker.Answer) (*attempt.Result, error) {
 
 // remains is what there is of a generation that gave no result.
 type remains struct {
-	fence attempt.Fence
-	usage attempt.Usage
-	left  tree.Snapshot
+	fence  attempt.Fence
+	usage  attempt.Usage
+	left   tree.Snapshot
+	denied []string
 }
 
 // keep puts a generation's changes under a ref, which it returns. It is empty if there are none.
@@ -144,7 +146,7 @@ func (d *driver) fail(seat engine.Seat, r remains, failure attempt.Failure) (_ e
 			return engine.TurnLost{Turn: seat.Turn, Failure: failure, Usage: r.usage}, nil
 		}
 	}
-	return d.close(seat, attempt.Close{Verdict: verdict, Fence: r.fence, Usage: r.usage, Failure: &failure}, r.left)
+	return d.close(seat, attempt.Close{Verdict: verdict, Fence: r.fence, Usage: r.usage, Denied: r.denied, Failure: &failure}, r.left)
 }
 
 // close races for the close cell. Whoever wins, the engine is told what the cell holds.

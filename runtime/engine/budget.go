@@ -74,6 +74,11 @@ func (m Meter) exceeds(name string, limit float64) string {
 	return spent
 }
 
+// Dollars returns what is left of a cost budget, or 0 if there is none.
+func (s *Spend) Dollars(budget plan.Budget) float64 {
+	return max(0, budget.CostUSD-s.Cost.Charged(budget.CostUSD))
+}
+
 // exceeds says which limit forbids one more launch beside those running, or "".
 func (s *Spend) exceeds(budget plan.Budget, running int) string {
 	if budget.Turns > 0 && s.Turns+running >= budget.Turns {

@@ -127,6 +127,7 @@ type Ended struct {
 	Summary  evidence.Body    `json:"summary,omitzero"`
 	Question string           `json:"question,omitzero"`
 	Dropped  string           `json:"dropped,omitzero"`
+	Denied   []string         `json:"denied,omitempty"`
 }
 
 // CommandRun is how one of the commands behind a name ended.

@@ -76,7 +76,7 @@ func (t TurnClosed) take(e *Engine) {
 	}
 	event := Event{
 		Kind: GenerationChanged, Turn: new(seat.Turn),
-		Ended: &Ended{Verdict: t.Verdict, Launched: t.Launched, Usage: t.Usage, Failure: t.Failure},
+		Ended: &Ended{Verdict: t.Verdict, Launched: t.Launched, Usage: t.Usage, Failure: t.Failure, Denied: t.Denied},
 	}
 	switch t.Verdict {
 	case attempt.Cancelled:

@@ -201,6 +201,16 @@ func (s *State) Item() (item string, ok bool) {
 	return "", false
 }
 
+// LimitLifts returns when the last of the usage limits that hold the loop up lifts, as far as is known.
+func (s *State) LimitLifts() (at time.Time) {
+	for _, seat := range s.Visit.Seats {
+		if seat.hold == UsageLimit && seat.Failure.Until.After(at) {
+			at = seat.Failure.Until
+		}
+	}
+	return at
+}
+
 // HasHad reports whether the loop ever had that tree.
 func (s *State) HasHad(id tree.ID) bool {
 	_, had := s.firstHad[id]

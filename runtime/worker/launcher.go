@@ -51,7 +51,9 @@ type Place struct {
 type Contract struct {
 	Fence attempt.Fence `json:"fence"`
 	Place
-	Slot      string  `json:"slot"`
+	Slot string `json:"slot"`
+	// Program is the name and version of the agent CLI, if the agent is one.
+	Program   string  `json:"program,omitzero"`
 	Writes    bool    `json:"writes"`
 	Produces  string  `json:"produces,omitzero"`
 	Addresses string  `json:"addresses,omitzero"`
@@ -75,6 +77,8 @@ type Order struct {
 	Agent    plan.Agent
 	Brief    brief.Brief
 	Timeout  time.Duration
+	// MaxCostUSD is this launch's share of what is left of the budget, or 0 if there is none.
+	MaxCostUSD float64
 	// Message is for the commit of what the worker changes.
 	Message string
 }
@@ -86,9 +90,23 @@ type Return struct {
 	Failure *attempt.Failure
 	// File is the result file, and Final the worker's last message.
 	File, Final []byte
+	// Usage is set by a harness that measures it. What the result itself claims is then ignored.
+	Usage *attempt.Usage
+	// Denied names the tool calls that the agent's own program refused, and Recap says in short what it did.
+	Denied []string
+	Recap  string
 	// Tree is what a writing turn left, and Changes how any turn left its files.
 	Tree    tree.Snapshot
 	Changes []tree.Change
+}
+
+// Answer reads what came back, and checks it against the contract.
+func (r *Return) Answer(c *Contract) Answer {
+	answer := c.Read(r.File, r.Final)
+	if r.Usage != nil {
+		answer.Usage = *r.Usage
+	}
+	return answer
 }
 
 // Check asks for one command to be run on a tree.
