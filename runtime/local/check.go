@@ -10,6 +10,7 @@ import (
 	"bclaw/compiler/plan"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/evidence"
+	"bclaw/runtime/process"
 	"bclaw/runtime/protect"
 	"bclaw/runtime/report"
 	"bclaw/runtime/tree"
@@ -19,6 +20,16 @@ import (
 
 // Check implements worker.Launcher.
 func (l *Launcher) Check(ctx context.Context, check worker.Check) (worker.Checked, error) {
+	checked, err := l.check(ctx, check)
+	// A cause may quote the report.
+	mask := process.NewMasker(withEnv(l.env, check.Command.Env))
+	for i, cause := range checked.Run.Causes {
+		checked.Run.Causes[i] = mask.Mask(cause)
+	}
+	return checked, err
+}
+
+func (l *Launcher) check(ctx context.Context, check worker.Check) (worker.Checked, error) {
 	checked := worker.Checked{Run: engine.CommandRun{Command: check.Name, Outcome: evidence.Green}}
 	if check.Writes {
 		check.Command.Report = ""
@@ -67,6 +78,12 @@ func mark(checked *worker.Checked, outcome evidence.Outcome, cause string) {
 	checked.Run.Causes = append(checked.Run.Causes, cause)
 }
 
+// links are those of the latest baseline. Commands are checked one at a time.
+type links struct {
+	of    tree.ID
+	paths map[string]bool
+}
+
 // guard refuses the command, without running it, while something that it rests on differs from the baseline.
 func (l *Launcher) guard(ctx context.Context, check worker.Check, checked *worker.Checked) error {
 	changes, err := l.Repo.Changes(ctx, check.Baseline.Tree, check.Tree.Tree)
@@ -85,11 +102,21 @@ func (l *Launcher) guard(ctx context.Context, check worker.Check, checked *worke
 			changes, restored = slices.DeleteFunc(sinceStart, func(c tree.Change) bool { return !isSource(c) }), l.Start
 		}
 	}
+	if len(changes) == 0 {
+		return nil
+	}
+	if l.links.of != check.Baseline.Tree {
+		paths, err := l.Repo.Links(ctx, check.Baseline.Tree)
+		if err != nil {
+			return err
+		}
+		l.links = links{check.Baseline.Tree, paths}
+	}
 	reader := func(t tree.ID) func(string) ([]byte, error) {
 		return func(name string) ([]byte, error) { return l.Repo.ReadFile(ctx, t, name) }
 	}
 	violations, err := protect.Guard{
-		Command: check.Command, Dir: l.Workspace.Dir, Sources: check.Sources,
+		Command: check.Command, Dir: l.Workspace.Dir, Sources: check.Sources, Links: l.links.paths,
 		Before: reader(check.Baseline.Tree), After: reader(check.Tree.Tree),
 	}.Violations(changes)
 	if len(violations) > 0 {

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/process"
@@ -40,10 +41,13 @@ type Launcher struct {
 	supervisor *process.Supervisor
 	env        []string
 	caches     func() []string
+	scratch    func() (string, error)
+	links      links
 
 	mu       sync.Mutex
 	sites    map[string]*site
 	removals sync.WaitGroup
+	children atomic.Int64
 }
 
 // Open ends whatever an earlier driver of the loop left running. The caller must hold the loop's lock.
@@ -58,7 +62,8 @@ func Open(config Config) (*Launcher, error) {
 	env := environ()
 	return &Launcher{
 		Config: config, supervisor: supervisor, env: env, sites: map[string]*site{},
-		caches: sync.OnceValue(func() []string { return process.BuildCaches(env) }),
+		caches:  sync.OnceValue(func() []string { return process.BuildCaches(env) }),
+		scratch: sync.OnceValues(config.makeScratch),
 	}, nil
 }
 
@@ -72,7 +77,7 @@ func environ() []string {
 // Close removes every site, also those that a crash left. Whatever was worth keeping must be on a ref by now.
 func (l *Launcher) Close() error {
 	l.removals.Wait()
-	return workspace.RemoveAll(l.Dir)
+	return errors.Join(workspace.RemoveAll(l.scratchDir()), workspace.RemoveAll(l.Dir))
 }
 
 // Salvage implements worker.Launcher.
@@ -108,8 +113,8 @@ func (l *Launcher) Sites() ([]string, error) {
 // child is one run of a program at a site, with a private folder outside the tree.
 type child struct {
 	process.Spec
-	dir  string
-	mask *process.Masker
+	dir, tmp string
+	mask     *process.Masker
 }
 
 func (l *Launcher) newChild(s *site, program plan.Program, inherited []string) (*child, error) {
@@ -117,14 +122,18 @@ func (l *Launcher) newChild(s *site, program plan.Program, inherited []string) (
 	if err != nil {
 		return nil, err
 	}
-	tmp := filepath.Join(dir, "tmp")
-	c := &child{dir: dir, Spec: process.Spec{Argv: program.Argv, Dir: filepath.Join(s.worktree.Root, l.Workspace.Dir)}}
+	scratch, err := l.scratch()
+	if err != nil {
+		return nil, err
+	}
+	tmp := filepath.Join(scratch, strconv.FormatInt(l.children.Add(1), 10))
+	c := &child{dir: dir, tmp: tmp, Spec: process.Spec{Argv: program.Argv, Dir: filepath.Join(s.worktree.Root, l.Workspace.Dir)}}
 	c.Env = withEnv(append(slices.Clip(inherited), "TMPDIR="+tmp), program.Env)
 	c.mask = process.NewMasker(withEnv(l.env, program.Env))
 	if program.Sandbox && process.CanConfine() {
 		c.Confine = &process.Confinement{
-			Writable:  slices.Concat([]string{s.worktree.Root, dir}, l.caches(), program.Writable),
-			Protected: []string{l.Repo.Top, l.Repo.CommonDir, l.Home},
+			Writable:  slices.Concat([]string{s.worktree.Root, dir, tmp}, l.caches(), program.Writable),
+			Protected: append(l.Repo.Checkouts(), l.Repo.CommonDir, l.Home),
 			Secret:    []string{l.Keys},
 		}
 	}
@@ -146,14 +155,17 @@ func (c *child) setPlace(place worker.Place) {
 	}
 }
 
-// clean removes the private folder. What it misses goes with the loop's folder.
-func (c *child) clean() { _ = workspace.RemoveAll(c.dir) }
+// clean removes the private folders. What it misses, Close removes.
+func (c *child) clean() { _, _ = workspace.RemoveAll(c.dir), workspace.RemoveAll(c.tmp) }
 
 // run returns in words how the child failed, or "". The error is ours, never the child's.
 func (l *Launcher) run(ctx context.Context, c *child) (exit process.Exit, failure string, err error) {
 	exit, err = l.supervisor.Run(ctx, c.Spec)
 	if start, ok := errors.AsType[*process.StartError](err); ok {
 		return process.Exit{Code: -1}, start.Error(), nil
+	}
+	if err == nil {
+		err = l.checkRoom(c, exit)
 	}
 	if err != nil || exit.Success() {
 		return exit, "", err

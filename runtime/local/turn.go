@@ -66,7 +66,7 @@ func (l *Launcher) Launch(ctx context.Context, order worker.Order) (worker.Retur
 	if err != nil {
 		fail(attempt.CauseInvalid, "the file BCLAW_RESULT cannot be read: "+err.Error())
 	}
-	back.File, back.Final = []byte(c.mask.Mask(string(file))), []byte(c.mask.Mask(string(final.Bytes())))
+	back.File, back.Final = c.mask.Overwrite(file), c.mask.Overwrite(final.Bytes())
 
 	// Even an interrupted turn's work is kept.
 	ctx = context.WithoutCancel(ctx)

@@ -68,7 +68,7 @@ func (l *Log) saveSettled() {
 			cut = s.start
 		}
 	}
-	l.save(replace(l.pending, spans, 0, cut))
+	l.save(replace(nil, l.pending, spans, 0, cut))
 	l.saved += int64(cut)
 	l.pending = append(l.pending[:0], l.pending[cut:]...)
 }

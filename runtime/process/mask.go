@@ -21,7 +21,8 @@ const (
 
 // A Masker hides credentials in text. The nil Masker knows only their shapes.
 type Masker struct {
-	values []string // none holds a line break
+	values     []string // none holds a line break
+	valuesOnly bool
 }
 
 // NewMasker returns a Masker that also knows the credentials in env.
@@ -76,16 +77,24 @@ func (m *Masker) learn(value string) {
 	}
 }
 
+// ValuesOnly returns a Masker that knows the same credentials, and no shapes.
+func (m *Masker) ValuesOnly() *Masker { return &Masker{values: m.values, valuesOnly: true} }
+
 // Mask returns s with each credential replaced.
-func (m *Masker) Mask(s string) string { return string(m.part([]byte(s), 0, len(s))) }
+func (m *Masker) Mask(s string) string { return string(m.Overwrite([]byte(s))) }
+
+// Overwrite is Mask in place, for a text that is too long to copy.
+func (m *Masker) Overwrite(text []byte) []byte {
+	return replace(text[:0], text, m.find(text), 0, len(text))
+}
 
 // part masks text[from:to]. The rest of text reveals credentials that cross either end.
 func (m *Masker) part(text []byte, from, to int) []byte {
-	return replace(text, m.find(text), from, to)
+	return replace(nil, text, m.find(text), from, to)
 }
 
-func replace(text []byte, spans []span, from, to int) []byte {
-	out := make([]byte, 0, to-from)
+func replace(out, text []byte, spans []span, from, to int) []byte {
+	out = slices.Grow(out, to-from)
 	for _, s := range spans {
 		start, end := max(s.start, from), min(s.end, to)
 		if start < end {
@@ -142,6 +151,9 @@ func (m *Masker) find(text []byte) []span {
 		}
 	}
 	for _, shape := range shapes {
+		if m != nil && m.valuesOnly {
+			break
+		}
 		each(shape.prefix, func(start int) int {
 			if shape.prefix == "sk-" && endsInWord(text[:start]) { // as in "task-" or "disk-"
 				return start
@@ -151,11 +163,12 @@ func (m *Masker) find(text []byte) []span {
 			if n < shape.least {
 				return start
 			}
-			return start + len(shape.prefix) + n
+			// A last backslash escapes what follows it, and JSON would break without it.
+			return start + len(shape.prefix) + len(bytes.TrimRight(body[:n], `\`))
 		})
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	var merged []span
+	merged := spans[:0]
 	for _, s := range spans {
 		if last := len(merged) - 1; last >= 0 && s.start < merged[last].end {
 			merged[last].end = max(merged[last].end, s.end)

@@ -17,6 +17,9 @@ func Supported() error {
 // CanConfine reports whether children can be confined.
 func CanConfine() bool { return false }
 
+// DiskFull is never asked on this system.
+func DiskFull(string, bool) bool { return false }
+
 // A Supervisor cannot be had on this system.
 type Supervisor struct{}
 

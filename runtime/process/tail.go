@@ -16,6 +16,10 @@ func NewTail(n int) *Tail { return &Tail{size: n} }
 func (t *Tail) Write(p []byte) (int, error) {
 	n := len(p)
 	room := min(t.size-len(t.ring), n)
+	// Growing by steps would leave several times the size behind as garbage.
+	if len(t.ring)+room > max(cap(t.ring), 64<<10) {
+		t.ring = slices.Grow(t.ring, t.size-len(t.ring))
+	}
 	t.ring, p = append(t.ring, p[:room]...), p[room:]
 	t.cut = t.cut || len(p) > 0
 	for p = p[max(0, len(p)-t.size):]; len(p) > 0; {
@@ -25,8 +29,16 @@ func (t *Tail) Write(p []byte) (int, error) {
 	return n, nil
 }
 
-// Bytes returns a copy of what is kept.
-func (t *Tail) Bytes() []byte { return slices.Concat(t.ring[t.next:], t.ring[:t.next]) }
+// Bytes returns what is kept. It is no copy, and the next Write changes it.
+func (t *Tail) Bytes() []byte {
+	if t.next > 0 {
+		slices.Reverse(t.ring[:t.next])
+		slices.Reverse(t.ring[t.next:])
+		slices.Reverse(t.ring)
+		t.next = 0
+	}
+	return t.ring
+}
 
 // Cut reports whether earlier bytes were dropped.
 func (t *Tail) Cut() bool { return t.cut }

@@ -170,7 +170,7 @@ func (p *Project) Drive(ctx context.Context, l *loops.Loop, observe func(engine.
 		return err
 	}
 	err = driver.Drive(ctx, driver.Config{
-		Loop: l, Repo: p.Repo, Launcher: launcher, Memory: brief.NewMemory(os.DirFS(p.Repo.Top), l.Plan.Memory),
+		Loop: l, Repo: launcher.MaskedRepo(), Launcher: launcher, Memory: brief.NewMemory(os.DirFS(p.Repo.Top), l.Plan.Memory),
 		Now: Now, Observe: observe, Poll: poll,
 	})
 	if err != nil {

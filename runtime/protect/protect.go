@@ -26,17 +26,30 @@ type Guard struct {
 	Sources []string
 	// Before and After read a file of the baseline and of the tree in question.
 	Before, After func(name string) ([]byte, error)
+	// Links holds the baseline's symbolic links, whose targets Before reads.
+	Links map[string]bool
 }
 
 // Violations returns those of the changes since the baseline that touch something protected.
 func (g Guard) Violations(changes []tree.Change) ([]tree.Change, error) {
 	var needs dependencies
 	needs.addCommand(g.Command.Argv, g.Dir)
+	sources := slices.Clone(g.Sources)
+	// What a link leads to is what runs. Globs are not followed: tests often link to the code under test.
+	for _, names := range []*[]string{&sources, &needs.programs, &needs.runnerFiles} {
+		for _, name := range *names {
+			targets, err := g.follow(name)
+			if err != nil {
+				return nil, err
+			}
+			*names = append(*names, targets...)
+		}
+	}
 	var violations []tree.Change
 	for _, change := range changes {
 		added, touches := change.Kind == tree.Added, false
 		switch {
-		case slices.Contains(g.Sources, change.Path), needs.isRunnerFile(change.Path):
+		case slices.Contains(sources, change.Path), needs.isRunnerFile(change.Path):
 			touches = true
 		case needs.leadsToProgram(change.Path) && !added:
 			touches = true
@@ -55,6 +68,25 @@ func (g Guard) Violations(changes []tree.Change) ([]tree.Change, error) {
 		}
 	}
 	return violations, nil
+}
+
+// maxLinks is how many links Linux follows in one path.
+const maxLinks = 40
+
+// follow returns what a path becomes at each of the baseline's links on its way, within the tree.
+func (g Guard) follow(name string) (targets []string, err error) {
+	for end := 1; end <= len(name) && len(targets) < maxLinks; end++ {
+		if end < len(name) && name[end] != '/' || !g.Links[name[:end]] {
+			continue
+		}
+		target, err := g.Before(name[:end])
+		if err != nil || path.IsAbs(string(target)) {
+			return targets, err
+		}
+		name, end = path.Join(path.Dir(name[:end]), string(target), name[end:]), 0
+		targets = append(targets, name)
+	}
+	return targets, nil
 }
 
 // Programs returns the files of the tree that a command line runs.

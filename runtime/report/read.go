@@ -19,7 +19,7 @@ import (
 
 const (
 	maxTests     = 200_000
-	maxNameBytes = 24 << 20 // of all names together
+	maxNameBytes = 12 << 20 // of all names together
 	maxName      = 1 << 10
 	maxDepth     = 64
 	maxProblems  = 100

@@ -24,10 +24,10 @@ const (
 type Report struct {
 	// Tests has a stable name for each test: "package.Test/sub" in Go, elsewhere
 	// "suite > class > test", with " #2" after a second test of the same name.
-	Tests map[string]Status `json:"tests"`
+	Tests map[string]Status
 	// Problems are the failures that belong to no test, such as a build error or a
 	// report that was cut off.
-	Problems []string `json:"problems,omitempty"`
+	Problems []string
 }
 
 const nested = " > "

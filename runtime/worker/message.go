@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -52,6 +53,9 @@ var insideJSON = sync.OnceValue(func() *regexp.Regexp {
 
 // decoded returns text without its byte order mark, and in UTF-8 if the mark is that of UTF-16.
 func decoded(text []byte) []byte {
+	if len(text) > 0 && text[0] < utf8.RuneSelf { // no mark, so no need of a copy
+		return bytes.TrimSpace(text)
+	}
 	// These decoders replace what they cannot read, and never fail.
 	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	return bytes.TrimSpace(text)

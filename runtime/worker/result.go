@@ -90,12 +90,27 @@ func find(file, final []byte) (members, error) {
 	case len(file) > 0 && bytes.Contains(before, []byte("{")):
 		// A message may talk of other objects. The file has no other use, so two in it are two answers.
 		return nil, fmt.Errorf("%s must hold one JSON object, and no more", where)
+	case tooManyTokens(object):
+		return nil, fmt.Errorf("%s has an object of more than %d names and values", where, maxTokens)
 	}
 	var result members
 	if err := json.Unmarshal(object, &result, jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, err
 	}
 	return result, nil
+}
+
+// maxTokens bounds what a result takes once decoded, which for many small values is far more than its text.
+const maxTokens = 100_000
+
+func tooManyTokens(object []byte) bool {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	for range maxTokens + 1 {
+		if _, err := decoder.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func hasKnownStatus(result members) bool {

@@ -95,6 +95,18 @@ func (r *Repo) Stat(ctx context.Context, t tree.ID, name string) (fs.FileMode, e
 	return fs.ModeIrregular | fs.ModePerm, nil
 }
 
+// Links returns the set of a tree's paths that are symbolic links.
+func (r *Repo) Links(ctx context.Context, t tree.ID) (map[string]bool, error) {
+	entries, err := r.list(ctx, "-r", string(t))
+	links := map[string]bool{}
+	for _, e := range entries {
+		if e.mode.is(typeSymlink) {
+			links[strings.Clone(e.path)] = true
+		}
+	}
+	return links, err
+}
+
 func (r *Repo) list(ctx context.Context, args ...string) (listing, error) {
 	records, err := r.git.records(ctx, append([]string{"ls-tree", "-z"}, args...)...)
 	return parseListing(records, 2), err

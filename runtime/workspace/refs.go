@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,22 +102,37 @@ func (r *Repo) checkedOut(ctx context.Context, name string) (string, error) {
 		return readLine(gitDir, "HEAD") == "ref: "+ref || readLine(gitDir, "BISECT_START") == name ||
 			readLine(gitDir, "rebase-merge/head-name") == ref || readLine(gitDir, "rebase-apply/head-name") == ref
 	}
-	if holds(r.gitDir) {
-		return r.Top, nil
-	}
-	if holds(r.CommonDir) {
-		return strings.TrimSuffix(r.CommonDir, string(filepath.Separator)+dotGit), nil
-	}
-	linked, err := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	for _, e := range linked {
-		if gitDir := filepath.Join(r.CommonDir, "worktrees", e.Name()); holds(gitDir) {
-			return filepath.Dir(readLine(gitDir, "gitdir")), nil
+	checkouts, err := r.checkouts()
+	for gitDir, top := range checkouts {
+		if holds(gitDir) {
+			return top, nil
 		}
 	}
-	return "", nil
+	return "", err
+}
+
+// checkouts maps the git folder of each of the user's worktrees to its top.
+func (r *Repo) checkouts() (map[string]string, error) {
+	tops := map[string]string{r.CommonDir: strings.TrimSuffix(r.CommonDir, string(filepath.Separator)+dotGit)}
+	linked, err := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
+	for _, e := range linked {
+		gitDir := filepath.Join(r.CommonDir, "worktrees", e.Name())
+		top := filepath.Dir(readLine(gitDir, "gitdir"))
+		if !filepath.IsAbs(top) { // worktree.useRelativePaths
+			top = filepath.Join(gitDir, top)
+		}
+		tops[gitDir] = top
+	}
+	if tops[r.gitDir] = r.Top; errors.Is(err, fs.ErrNotExist) {
+		return tops, nil
+	}
+	return tops, err
+}
+
+// Checkouts returns Top, and the tops of such other worktrees of the user's as can be found.
+func (r *Repo) Checkouts() []string {
+	tops, _ := r.checkouts()
+	return slices.Collect(maps.Values(tops))
 }
 
 // readLine returns "" for a file that is not there.

@@ -1,0 +1,54 @@
+package report
+
+import (
+	"bytes"
+	"compress/gzip"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// stored is a Report in JSON. Sealing a record copies it several times, so past
+// maxUnpacked tests they go into Packed: the same object, under gzip.
+type stored struct {
+	Tests    map[string]Status `json:"tests"`
+	Packed   []byte            `json:"packed,omitempty"`
+	Problems []string          `json:"problems,omitempty"`
+}
+
+const maxUnpacked = 1000
+
+// A map's keys differ, and checking that would take a copy of them all.
+var unchecked = jsontext.AllowDuplicateNames(true)
+
+// MarshalJSON implements json.Marshaler.
+func (r *Report) MarshalJSON() ([]byte, error) {
+	if len(r.Tests) <= maxUnpacked {
+		return json.Marshal(stored{Tests: r.Tests, Problems: r.Problems}, jsontext.AllowInvalidUTF8(true))
+	}
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	if err := json.MarshalWrite(w, r.Tests, json.Deterministic(true), unchecked); err != nil {
+		return nil, err
+	}
+	if err := w.Close(); err != nil {
+		return nil, err
+	}
+	return json.Marshal(stored{Packed: packed.Bytes(), Problems: r.Problems}, jsontext.AllowInvalidUTF8(true))
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (r *Report) UnmarshalJSON(data []byte) error {
+	var s stored
+	if err := json.Unmarshal(data, &s); err != nil {
+		return err
+	}
+	if r.Tests, r.Problems = s.Tests, s.Problems; s.Packed == nil {
+		return nil
+	}
+	packed, err := gzip.NewReader(bytes.NewReader(s.Packed))
+	if err != nil {
+		return err
+	}
+	return json.UnmarshalRead(packed, &r.Tests, unchecked)
+}
