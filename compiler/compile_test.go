@@ -159,7 +159,7 @@ func replacements(with string, yield func(old, text string)) {
 func TestUnsetVariableIsFineAnywhere(t *testing.T) {
 	replacements("var.v", func(old, text string) {
 		path := planFile(t, text+`variable "v" {}`)
-		if faults := Check([]string{path}, nil); len(faults) > 0 {
+		if faults := Check([]string{path}, nil); slices.ContainsFunc(faults, func(d *lang.Diagnostic) bool { return d.Code != lang.UnprovedProtocol }) {
 			t.Errorf("in %s:\n%s", old, summary(faults))
 		}
 		if compiled, _ := Compile(path, Options{}); compiled != nil {

@@ -51,7 +51,7 @@ func (x *expansion) protocol(b *lang.Block, prefix string) *plan.Protocol {
 	p := &plan.Protocol{
 		Name:         b.Name(),
 		Description:  b.Get("description").String(),
-		Unverified:   b.Get("unverified").String(),
+		Unverified:   wording(b.Get("unverified")),
 		CompleteWhen: x.condition(b.Get("complete_when"), prefix),
 		StopWhen:     x.condition(b.Get("stop_when"), prefix),
 		Steps:        x.stepsOf(b, prefix),
@@ -131,10 +131,18 @@ func (x *expansion) missing() *plan.Protocol {
 	return p
 }
 
+// wording is never empty for text that waits for a variable: that it is there is all that matters to a run.
+func wording(v *lang.Value) string {
+	if v.IsUnknown() {
+		return "…"
+	}
+	return v.String()
+}
+
 func phaseOf(b *lang.Block) *plan.Phase {
 	p := &plan.Phase{
 		Run:      b.Get("run").Strings(),
-		Ask:      b.Get("ask").String(),
+		Ask:      wording(b.Get("ask")),
 		Emit:     plan.Emit(b.Get("emit").String()),
 		Writes:   b.Get("writes").Bool(),
 		Produces: b.Get("produces").String(),

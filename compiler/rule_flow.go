@@ -11,12 +11,15 @@ import (
 
 // checkFlow applies the rules that reason about runs, to a protocol whose values and references are all valid.
 func (c *checker) checkFlow(s *subject) {
-	setting, known := s.setting()
-	if !known {
+	if open, attr := s.undecided(); attr != "" {
+		at := open.at(attr)
+		at.unknown = false
+		c.fault(lang.UnprovedProtocol, at, "the runs of protocol %q cannot be checked while the %s of %s has no value", s.protocol.Name, attr, open).
+			Hintf("give the variable a default, or pass --var. 'bclaw run' checks them in any case")
 		return
 	}
 	before := len(c.faults)
-	judged := flow.Analyse(s.protocol, setting, func(a *flow.Analysis) {
+	judged := flow.Analyse(s.protocol, s.setting(), func(a *flow.Analysis) {
 		// A condition that cannot hold cuts runs short, so nothing that is said of them would be of use.
 		if c.selfApprovals(s, a) || c.unsatisfiableConditions(s, a) {
 			return
@@ -33,30 +36,39 @@ func (c *checker) checkFlow(s *subject) {
 	if !judged {
 		c.faults = c.faults[:before]
 		c.fault(lang.LimitExceeded, s.protocolSite(s.protocol).header(), "protocol %q is too intricate to be proved safe", s.protocol.Name).
-			Hintf("bind commands that always go together to one name, or end it with a complete_when that names each command once")
+			Hintf("bind commands that always go together to one name, or split it into loops that continue one another")
 	}
 }
 
 // steering lists the attributes that decide a protocol's runs, apart from its limits.
 var steering = []string{
 	"when", "role", "run", "emit", "writes", "produces", "gate", "advance_when",
-	"exit_when", "on_exhausted", "stall_after", "complete_when", "stop_when", "unverified",
+	"exit_when", "on_exhausted", "stall_after", "complete_when", "stop_when",
 }
 
-// setting is not known while a variable with no value steers the protocol. No plan runs in that state.
-func (s *subject) setting() (setting flow.Setting, known bool) {
-	undecided := func(b *lang.Block) bool {
-		return b != nil && slices.ContainsFunc(b.Attrs, func(a lang.Attr) bool { return a.Value.HasUnknown() && slices.Contains(steering, a.Name) })
-	}
-	for _, b := range s.protocols {
-		if undecided(b) {
-			return setting, false
-		}
-	}
+// undecided finds an attribute that steers the protocol and waits for a variable.
+func (s *subject) undecided() (open site, attr string) {
+	sites := []site{s.protocolSite(s.protocol)}
 	for _, st := range s.allSteps {
-		if undecided(st.block) || st.at("ask").unknown {
-			return setting, false
+		if sites = append(sites, st.site); st.Use != nil {
+			sites = append(sites, s.protocolSite(st.Use))
 		}
+	}
+	for _, at := range sites {
+		if at.block == nil {
+			continue
+		}
+		for _, a := range at.block.Attrs {
+			if a.Value.HasUnknown() && slices.Contains(steering, a.Name) {
+				return at, a.Name
+			}
+		}
+	}
+	return site{}, ""
+}
+
+func (s *subject) setting() (setting flow.Setting) {
+	for _, st := range s.allSteps {
 		if st.at("items").unknown || st.at("max_iterations").unknown {
 			if setting.Uncounted == nil {
 				setting.Uncounted = map[*plan.Step]bool{}
@@ -71,7 +83,7 @@ func (s *subject) setting() (setting flow.Setting, known bool) {
 		}
 		setting.Refused = s.refused
 	}
-	return setting, true
+	return setting
 }
 
 // siteFor also takes the nameless use that stands for the whole protocol.

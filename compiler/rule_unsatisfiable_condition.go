@@ -35,6 +35,10 @@ func mustHold(attr string) bool { return attr != string(flow.When) && attr != st
 // whyNever narrows a condition down to one test that cannot hold, and explains that.
 func (s *subject) whyNever(a *flow.Analysis, check *flow.Check, run flow.Run) (why, hint string) {
 	part := check.Condition
+	if stop := a.Preemption(check, part); stop != nil {
+		return fmt.Sprintf("by the time that it would, the stop_when of %s has ended the run", s.ownerOf(stop.Step, stop.Attribute)),
+			"stop_when is tested first, and skips every later step: remove it, or have it ask for something else"
+	}
 	for part.Test == nil {
 		operands := slices.Concat(part.All, part.Any)
 		i := slices.IndexFunc(operands, func(operand *plan.Condition) bool { return !a.CanHold(check, operand) })
@@ -55,14 +59,14 @@ func (s *subject) whyNever(a *flow.Analysis, check *flow.Check, run flow.Run) (w
 			sources = append(sources, raw)
 		}
 	}
-	ranSource := slices.ContainsFunc(run, func(move flow.Move) bool { return slices.Contains(sources, move.Step) })
+	isSource := func(move flow.Move) bool { return slices.Contains(sources, move.Step) }
 
 	switch tail := sinceLastChange(run); {
 	case t.Is == plan.MinIterations:
 		return fmt.Sprintf("%s has never begun %d iterations by then", s.stepNamed[t.Step].site, t.N), "ask for fewer, or allow it more"
 	case sources == nil && scope != s.protocol:
 		return fmt.Sprintf("%s sees only the current iteration, and nothing %s can make it true", t, where), fmt.Sprintf("add %s %s", sourceOf(t), where)
-	case sources == nil || !ranSource:
+	case !slices.ContainsFunc(run, isSource):
 		return fmt.Sprintf("nothing %s makes %s true", where, t), fmt.Sprintf("put %s before it", sourceOf(t))
 	case t.Is == plan.ReviewerGreen && s.plan != nil && t.N > len(s.plan.Roles[t.Role]):
 		return fmt.Sprintf("%s needs %d slots, and the role has %d", t, t.N, len(s.plan.Roles[t.Role])), fmt.Sprintf("add slot %q blocks to the loop, or ask for fewer", t.Role)
@@ -72,11 +76,11 @@ func (s *subject) whyNever(a *flow.Analysis, check *flow.Check, run flow.Run) (w
 		return fmt.Sprintf("%s holds only from a cycle's second iteration, once every slot has settled", t), "raise max_iterations, or test it after the cycle"
 	case t.Is == plan.ReviewerGreen && sources[0].Phase.Work.AdvanceWhen == plan.AdvanceAny:
 		return fmt.Sprintf("%s ends at the first verdict, and %s needs more", s.siteFor(sources[0]), t), `remove advance_when = "any", or ask for one verdict`
-	case tail != nil:
+	case tail != nil && !slices.ContainsFunc(tail[1:], isSource):
 		writer := s.siteFor(tail[0].Step)
 		return fmt.Sprintf("%s always changes the tree afterwards, which voids %s", writer, t), fmt.Sprintf("put %s after %s", sourceOf(t), writer)
 	}
-	return fmt.Sprintf("no run that gets there has %s", t), "see which conditions before it turn those runs away"
+	return fmt.Sprintf("no run that gets there has %s", t), "a gate or an exit before it asks for the opposite: see the run above"
 }
 
 // feeds reports whether a phase can make a test true.

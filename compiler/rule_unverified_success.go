@@ -15,17 +15,24 @@ func (c *checker) unverifiedSuccess(s *subject, a *flow.Analysis) (found bool) {
 	if !found {
 		return false
 	}
-	at, hint := s.mendUnverified(sinceLastChange(run))
+	at, hint := s.mendUnverified(a, sinceLastChange(run))
 	fault := c.fault(lang.UnverifiedSuccess, at, "protocol %q can complete with a change that no test, reviewer or person has vouched for", s.protocol.Name)
 	c.trace(s, fault.Hintf("%s", hint), run)
 	return true
 }
 
 // mendUnverified blames whatever let the run get away after its last change.
-func (s *subject) mendUnverified(tail flow.Run) (at place, hint string) {
-	proof, named := `command_green("tests")`, s.protocol.Proofs()
-	if len(named) > 0 {
-		proof = named[0].String()
+func (s *subject) mendUnverified(a *flow.Analysis, tail flow.Run) (at place, hint string) {
+	command := "tests"
+	for name := range s.judgedCommands() {
+		command = name
+	}
+	// Only a proof that can hold at the end would mend anything.
+	proof, usable := plan.Test{Is: plan.CommandGreen, Command: command}, false
+	for _, named := range slices.Backward(s.protocol.Proofs()) {
+		if a.CanEndWith(named) && (!usable || proof.Is != plan.CommandGreen) {
+			proof, usable = named, true
+		}
 	}
 	atEnd := fmt.Sprintf("give the protocol complete_when = %s", proof)
 	if len(tail) == 0 {
@@ -33,8 +40,8 @@ func (s *subject) mendUnverified(tail flow.Run) (at place, hint string) {
 	}
 	for _, move := range tail[1:] {
 		switch owner := s.siteFor(move.Step); {
-		case len(named) == 0:
-		case move.Event == flow.Exhausted || move.Event == flow.Stalled:
+		case !usable:
+		case move.Event == flow.Exhausted && move.Step.Cycle != nil || move.Event == flow.Stalled:
 			return s.placeOfMove(move), fmt.Sprintf(`remove on_exhausted = "continue" from %s, so that it blocks the loop; or %s`, owner, atEnd)
 		case move.Event == flow.Exited && vouches(move.Step.Cycle.ExitWhen), move.Event == flow.Stopped:
 			return s.placeOfMove(move), fmt.Sprintf("join every way out of %s with && %s; or %s", owner, proof, atEnd)
@@ -43,14 +50,22 @@ func (s *subject) mendUnverified(tail flow.Run) (at place, hint string) {
 		}
 	}
 	for _, move := range slices.Backward(tail[1:]) {
-		if test := proofOf(move); test != nil {
+		if test := proofOf(move); test != nil && move.Step.Phase.Gate == nil && !s.expectsRed(*test) {
 			owner := s.siteFor(move.Step)
 			return owner.header(), fmt.Sprintf("the loop goes on whatever comes of %s: give it gate = %s", owner, test)
 		}
 	}
 	writer := s.siteFor(tail[0].Step)
-	return writer.header(), fmt.Sprintf(`after %s, add a phase with run = ["tests"] and gate = command_green("tests"), or a review. `+
-		`If the change needs no evidence, say why: give the protocol unverified = "REASON"`, writer)
+	return writer.header(), fmt.Sprintf(`after %s, add a phase with run = [%q] and gate = command_green(%[2]q), or a review. `+
+		`If the change needs no evidence, say why: give the protocol unverified = "REASON"`, writer, command)
+}
+
+// expectsRed reports whether the protocol wants to see the test's command fail, and never to see it pass.
+func (s *subject) expectsRed(t plan.Test) bool {
+	names := func(is plan.Predicate) bool {
+		return slices.ContainsFunc(s.allTests, func(other test) bool { return other.Is == is && other.Command == t.Command })
+	}
+	return names(plan.CommandRed) && !names(plan.CommandGreen)
 }
 
 func vouches(c *plan.Condition) bool {

@@ -56,6 +56,14 @@ var explosive = map[string]func(n int) string{
 		return "complete_when = " + allGreen + "\n" + repeated(n/3, cycle("k#", repeated(20, `(command_green("c#") || command_red("c2#"))`, " && "),
 			phase("w#", writer)+phase("t#", "run = ["+repeated(20, `"c#", "c2#"`, ", ")+"]")), "") + phase("all", runAll)
 	},
+	"crossed": func(n int) string {
+		var pairs []string
+		for i := range 20 {
+			pairs = append(pairs, fmt.Sprintf(`(command_green("c%d") || command_green("c%d"))`, i, i+20))
+		}
+		work := phase("w#", writer) + phase("t#", runAll)
+		return "complete_when = " + allGreen + "\n" + repeated(n/6, cycle("k#", allGreen, work)+cycle("l#", strings.Join(pairs, " && "), strings.ReplaceAll(work, "#", "x#")), "")
+	},
 	"approvals": func(n int) string {
 		return repeated(n/3, phase("w#", writer)+phase("p#", "role = \"coder\"\nproduces = \"plan\"")+phase("a#", "ask = \"Well?\"\ngate = approved(\"a#\")"), "")
 	},

@@ -43,7 +43,7 @@ func (f *cueFile) judge(n cueNode, name string, spec *AttrSpec) cueState {
 			}
 		}
 		f.conflicts(err, n, spec.Code(InvalidValue))
-	case f.unset && (f.undecided > 0 || !isLeftOpen(v)):
+	case f.unset && (f.undecided > 0 || !isLeftOpen(v) && !isMisspelt(err)):
 		return cueWaiting
 	case err == nil || isRequired(err):
 		f.leftOpen(n, v, name, spec)
@@ -55,6 +55,11 @@ func (f *cueFile) judge(n cueNode, name string, spec *AttrSpec) cueState {
 
 func isRequired(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "field is required but not present")
+}
+
+// isMisspelt reports whether a selector names no field. A struct that waits for a tag fails in other words.
+func isMisspelt(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "undefined field")
 }
 
 // isLeftOpen reports whether no tag could make v concrete, because it refers to nothing.
@@ -111,6 +116,9 @@ func (f *cueFile) conflicts(err error, n cueNode, usual Code) {
 		}
 		at := f.blame(group[0], positions, n)
 		fault := f.fault(cueCode(texts[0], usual), at, "%s", brief(text))
+		if name, found := strings.CutSuffix(text[strings.LastIndex(text, " reference ")+1:], " not found"); found && FindPredicate(strings.Trim(strings.TrimPrefix(name, "reference "), `"`)) != nil {
+			fault.Hintf(`in CUE a condition is a string: write it between #" and "#`)
+		}
 		const mostNotes = 3
 		for _, pos := range positions {
 			if other := f.atPos(pos); len(fault.Notes) < mostNotes && other.Position().Line != at.Position().Line {

@@ -50,6 +50,7 @@ const (
 	OverlappingScope   Code = "overlapping-scope"
 	UnusedDeclaration  Code = "unused-declaration"
 	InsufficientBudget Code = "insufficient-budget"
+	UnprovedProtocol   Code = "unproved-protocol"
 )
 
 // Severity says whether a fault stops a plan from running.
@@ -64,7 +65,7 @@ const (
 // Severity is the same for every fault of a kind.
 func (c Code) Severity() Severity {
 	switch c {
-	case UnguardedCommand, UnreadResult, OverlappingScope, UnusedDeclaration, InsufficientBudget:
+	case UnguardedCommand, UnreadResult, OverlappingScope, UnusedDeclaration, InsufficientBudget, UnprovedProtocol:
 		return Warning
 	default:
 		return Error

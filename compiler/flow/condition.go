@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"slices"
 
 	"bclaw/compiler/plan"
 )
@@ -94,6 +95,20 @@ func (c *Check) Window() *plan.Step {
 	return c.window.Step
 }
 
+// placeChoices gives their places first to the names in a long condition of several choices.
+// Its diagram is small if the names in each choice lie together, and vast if they do not.
+func (m *model) placeChoices(conditions []*plan.Condition) {
+	const many = 6
+	for _, c := range conditions {
+		operands := slices.Concat(c.All, c.Any)
+		if choices := slices.DeleteFunc(operands, func(part *plan.Condition) bool { return part.Test != nil }); len(choices) >= many {
+			for t := range c.Tests() {
+				m.group(cmp.Or(t.Step, t.Command, t.Role, t.Type))
+			}
+		}
+	}
+}
+
 // readConditions finds what the conditions in s depend on. Nothing else is kept in a state.
 func (m *model) readConditions(s *step) {
 	s.when = m.check(s, When, s.When, nil)
@@ -109,6 +124,12 @@ func (m *model) readConditions(s *step) {
 	switch {
 	case s.Cycle != nil:
 		s.exit = m.check(s, ExitWhen, s.Cycle.ExitWhen, s)
+		// A count that grows with each iteration is bounded by a small cap.
+		for t := range s.Cycle.ExitWhen.Tests() {
+			if t.WholeLoop && m.blur == exact && m.limit(s) <= exactUpTo {
+				m.need(topic{series: rounds, step: s.Name}, m.limit(s))
+			}
+		}
 	case s.Use != nil:
 		s.stop, s.complete = m.check(s, StopWhen, s.Use.StopWhen, nil), m.check(s, CompleteWhen, s.Use.CompleteWhen, nil)
 	}
@@ -125,7 +146,8 @@ func (m *model) check(s *step, attribute Attribute, condition *plan.Condition, w
 
 func (m *model) formula(in *Check, c *plan.Condition) guard {
 	switch {
-	case m.blurred && (c.Not != nil || in.Attribute == When || c.Test != nil && !c.Test.Vouches()):
+	case m.blur > exact && (c.Not != nil || in.Attribute == When || c.Test != nil && !c.Test.Vouches()),
+		m.blur == onlyConjunctions && c.Any != nil:
 		return always
 	case c.Test != nil:
 		return m.test(*c.Test, in.owner, in.window)

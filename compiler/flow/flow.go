@@ -14,7 +14,7 @@
 // Every real run has its path in the graph. The converse fails only where a
 // count is known by its marks alone, so a protocol that passes is safe, and one
 // that is refused almost always has the run that is shown. If the diagrams
-// outgrow their fuel, the analysis is tried once more, blurred: any step may
+// outgrow their fuel, the analysis is tried again, blurred: any step may
 // then be skipped, any exit missed, and any test that proves nothing may hold.
 // That only adds runs, so what it proves still stands.
 //
@@ -41,12 +41,22 @@ type Setting struct {
 	Uncounted map[*plan.Step]bool
 }
 
+// blur is how much of the conditions an analysis gives up.
+type blur int
+
+const (
+	exact blur = iota
+	onlyProofs
+	// onlyConjunctions also lets every choice between proofs hold. What is left cannot tie facts together.
+	onlyConjunctions
+)
+
 // model is a protocol as a graph.
 type model struct {
 	Setting
 	diagram
 	facts
-	blurred bool
+	blur blur
 
 	phases, asks []*step
 	checks       []*Check
@@ -79,13 +89,13 @@ type Analysis struct {
 }
 
 // fuelFor bounds each try: to about a second, and more only as the protocol is longer.
-func fuelFor(protocol *plan.Protocol) int {
+func fuelFor(protocol *plan.Protocol, conditions []*plan.Condition) int {
 	const base, perPart = 4_000_000, 200
 	fuel := base
 	for range protocol.Walk() {
 		fuel += perPart
 	}
-	for _, c := range protocol.Conditions() {
+	for _, c := range conditions {
 		for range c.Tests() {
 			fuel += perPart
 		}
@@ -101,11 +111,12 @@ var spare = sync.Pool{New: func() any { return new(Analysis) }}
 func Analyse(protocol *plan.Protocol, setting Setting, use func(*Analysis)) bool {
 	a := spare.Get().(*Analysis)
 	defer spare.Put(a)
-	fuel := fuelFor(protocol)
-	for _, blurred := range []bool{false, true} {
-		*a = Analysis{model: model{Setting: setting, diagram: a.diagram, blurred: blurred, edges: a.edges[:0]}}
+	conditions := protocol.Conditions()
+	fuel := fuelFor(protocol, conditions)
+	for blur := range onlyConjunctions + 1 {
+		*a = Analysis{model: model{Setting: setting, diagram: a.diagram, blur: blur, edges: a.edges[:0]}}
 		a.reset(fuel)
-		a.build(protocol)
+		a.build(protocol, conditions)
 		if a.solve(); a.fuel >= 0 {
 			a.fuel, a.searchFuel = fuel, 2*fuel
 			use(a)
@@ -116,9 +127,9 @@ func Analyse(protocol *plan.Protocol, setting Setting, use func(*Analysis)) bool
 }
 
 // Blurred reports whether the protocol was too intricate for its conditions to be followed exactly.
-func (a *Analysis) Blurred() bool { return a.blurred }
+func (a *Analysis) Blurred() bool { return a.blur > exact }
 
-func (a *Analysis) build(protocol *plan.Protocol) {
+func (a *Analysis) build(protocol *plan.Protocol, conditions []*plan.Condition) {
 	a.facts = facts{tallies: map[topic]tally{}, groups: map[string]variable{}, variables: map[slot]variable{}}
 	a.quorums = map[string]int{}
 	root, proofs := a.index(&plan.Step{Use: protocol}, nil), protocol.Proofs()
@@ -127,6 +138,7 @@ func (a *Analysis) build(protocol *plan.Protocol) {
 			a.quorums[proof.Role] = proof.N
 		}
 	}
+	a.placeChoices(conditions)
 	a.readConditions(root)
 	a.readEnding(root, proofs)
 	a.readArtifacts()

@@ -79,7 +79,10 @@ func (m *model) verdicts(s *step) {
 	if m.racing(s) {
 		// One slot gives a verdict, and those that the others gave before still stand.
 		m.counted = true
-		m.either(func() { m.add(counts, 0, 1, slots) }, func() { m.add(counts, -1, 0, slots) })
+		m.either(func() { m.add(counts, 0, 1, slots) }, func() {
+			m.choose(pass(always).telling(objected, s))
+			m.add(counts, -1, 0, slots)
+		})
 		return
 	}
 	outcomes := blank
@@ -93,6 +96,25 @@ func (m *model) add(counts []tally, lo, hi, ceiling int) {
 	for _, count := range counts {
 		m.choose(m.shift(count, lo, hi, ceiling)...)
 	}
+	// The counts go from the innermost window outwards, and a wider window never holds less.
+	consistent := always
+	for i, inner := range counts {
+		for _, outer := range counts[i+1:] {
+			for _, mark := range inner {
+				consistent = m.and(consistent, m.or(m.lacks(mark.variable), m.mayBe(mark.n, outer)))
+			}
+		}
+		m.fuel -= len(counts)
+	}
+	m.choose(pass(consistent))
+}
+
+// mayBe holds where a count may be n or more.
+func (m *model) mayBe(n int, count tally) guard {
+	if marks := upTo(n, count); len(marks) > 0 {
+		return m.has(marks[len(marks)-1])
+	}
+	return always
 }
 
 // either goes on by one of two ways.
@@ -106,15 +128,15 @@ func (m *model) either(first, second func()) {
 }
 
 // tallied returns the counts to which a phase's evidence adds: its own, and those of all phases.
-func (m *model) tallied(s *step, of series, name string) []tally {
+func (m *model) tallied(s *step, of series, name string) (own, all []tally) {
 	if m.Refused[s.Phase.Channel()] {
-		return nil
+		return nil, nil
 	}
-	return append(m.seenFrom(s, topic{series: of, name: name}), m.seenFrom(s, topic{series: of, name: name, step: s.Name})...)
+	return m.seenFrom(s, topic{series: of, name: name, step: s.Name}), m.seenFrom(s, topic{series: of, name: name})
 }
 
 func (m *model) signal(s *step) {
-	if counts := m.tallied(s, signals, ""); counts != nil {
+	if counts := slices.Concat(m.tallied(s, signals, "")); len(counts) > 0 {
 		m.choose(pass(always), m.raise(every(counts...)...).telling(signalled, s))
 	}
 }
@@ -149,11 +171,11 @@ func (m *model) decision(s *step) {
 // yield lays out whether the phase adds artifacts.
 func (m *model) yield(s *step) {
 	p := s.Phase
-	counts := m.tallied(s, artifacts, p.Yields())
-	if p.Yields() == "" || counts == nil && m.replaceable == nil && !m.reemits {
+	own, all := m.tallied(s, artifacts, p.Yields())
+	if p.Yields() == "" || own == nil && all == nil && m.replaceable == nil && !m.reemits {
 		return
 	}
-	some := func() { m.artifacts(s, counts) }
+	some := func() { m.artifacts(s, own, all) }
 	nothing := func(g guard) func() { return func() { m.choose(pass(g).telling(barren, s)) } }
 	optional := p.Produces == "" || p.Gate != nil
 	switch {
@@ -166,7 +188,7 @@ func (m *model) yield(s *step) {
 	}
 }
 
-func (m *model) artifacts(s *step, counts []tally) {
+func (m *model) artifacts(s *step, own, all []tally) {
 	p, most := s.Phase, max(1, len(s.Phase.Run))
 	switch {
 	case p.Work == nil:
@@ -175,8 +197,9 @@ func (m *model) artifacts(s *step, counts []tally) {
 	case !m.racing(s):
 		most = cmp.Or(m.Slots[p.Work.Role], unbounded)
 	}
-	m.counted = m.counted || most < unbounded && slices.ContainsFunc(counts, func(count tally) bool { return len(count) > 1 })
-	m.add(counts, 0, most, unbounded)
+	m.counted = m.counted || most < unbounded && slices.ContainsFunc(all, func(count tally) bool { return len(count) > 1 })
+	m.add(own, 0, most, unbounded)
+	m.add(all, 0, most, unbounded)
 
 	isLatest := every(m.tallies[topic{series: latest, name: p.Yields()}])
 	if isLatest != nil {

@@ -57,6 +57,26 @@ func (a *Analysis) CanHold(c *Check, part *plan.Condition) bool {
 	return found
 }
 
+// CanEndWith reports whether a regular run completes with a changed tree for which one of the protocol's proofs holds.
+func (a *Analysis) CanEndWith(proof plan.Test) bool {
+	root := new(step)
+	return a.filter(a.regular(a.reach[a.at]), a.and(a.test(proof, root, nil), a.test(plan.Test{Is: plan.TreeChanged}, root, nil))) != none
+}
+
+// Preemption returns the stop_when that ends a regular run just as a part of an exit_when has come to hold, or nil.
+func (a *Analysis) Preemption(c *Check, part *plan.Condition) *Check {
+	for s := c.owner; s != nil && c.Attribute == ExitWhen; s = s.parent {
+		if s.stop == nil {
+			continue
+		}
+		within := Check{points: slices.DeleteFunc(slices.Clone(s.stop.points), func(p point) bool { return p <= c.owner.entry || p > slices.Max(c.points) })}
+		if _, found := a.can(&within, a.and(s.stop.guard, a.formula(c, part))); found {
+			return s.stop
+		}
+	}
+	return nil
+}
+
 // Decisive reports whether a regular run gets to the last place where the condition is tested.
 // If none does, some other condition is what holds the runs up.
 func (a *Analysis) Decisive(c *Check) bool {
@@ -72,7 +92,7 @@ func (a *Analysis) BestRun(c *Check) Run {
 // SelfApproval reports whether, wherever the condition is tested, the role in one
 // of its reviewer_green tests has written last or else has not accepted.
 func (a *Analysis) SelfApproval(c *Check, t plan.Test) (run Run, found bool) {
-	if a.blurred {
+	if a.Blurred() {
 		return nil, false
 	}
 	accepted, own := a.accepted(t, c.window), a.authoredBy(t.Role)

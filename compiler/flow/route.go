@@ -84,7 +84,7 @@ func (m *model) rejoin(edges ...int) {
 // tests notes that a condition is tested here, and returns the edges for its two values.
 func (m *model) tests(c *Check) (holds, fails edge) {
 	c.points = append(c.points, m.at)
-	if m.blurred {
+	if m.blur > exact {
 		return pass(c.guard), pass(always)
 	}
 	return pass(c.guard), pass(m.not(c.guard))
@@ -173,12 +173,7 @@ func (m *model) iterate(s *step) {
 		}
 		m.at = end
 	}
-	mayBe := func(n int) guard {
-		if marks := upTo(n, count); len(marks) > 0 {
-			return m.has(marks[len(marks)-1])
-		}
-		return always
-	}
+	mayBe := func(n int) guard { return m.mayBe(n, count) }
 	if cycle := s.Cycle; cycle == nil || cycle.OnExhausted == plan.ExhaustedContinue {
 		s.leaving = append(s.leaving, m.leave(pass(mayBe(limit)).telling(Exhausted, s)))
 		if cycle != nil && s.writes && 0 < cycle.StallAfter && mayBe(cycle.StallAfter) != mayBe(limit) && cycle.StallAfter < limit {

@@ -43,10 +43,13 @@ const (
 	signalled
 	saturated
 	barren
+	objected
 	replaced
 )
 
 func (a *Analysis) tell(strides []stride) (run Run) {
+	// repeats counts those shown since each cycle or each was entered.
+	repeats := map[*step]int{}
 	for i, s := range strides {
 		move := Move{Event: s.event}
 		switch s.event {
@@ -64,17 +67,25 @@ func (a *Analysis) tell(strides []stride) (run Run) {
 		case Stopped:
 			move.Text = "stops early, because " + a.grounds(s.step.stop, s.step.stop.Condition, s.state)
 		case Repeated:
-			move.Text = "goes round again"
-			if s.step.Each != nil {
-				move.Text = "goes on to a later item"
+			repeats[s.step]++
+			move.Text = pickOf(s.step.Each != nil, "goes on to the next item", "goes round again")
+			for _, mark := range a.tallies[topic{series: rounds, step: s.step.Name}] {
+				if mark.n > repeats[s.step]+1 && a.holds(s.state, mark.variable) {
+					repeats[s.step], move.Text = mark.n-1, fmt.Sprintf("goes on like this until iteration %d", mark.n)
+				}
 			}
 		case Stalled:
 			move.Text = "stalls, and the loop goes on"
 		case Exhausted:
 			if s.step.Cycle != nil {
 				move.Text = "uses up its iterations with exit_when still false, and the loop goes on"
+			} else if repeats[s.step]+1 < a.limit(s.step) {
+				move.Text = "goes through its other items in the same way"
 			}
 		default:
+		}
+		if s.event == Exited || s.event == Exhausted || s.event == Stalled {
+			delete(repeats, s.step)
 		}
 		if move.Text != "" {
 			move.Step = s.step.Step
@@ -127,6 +138,7 @@ func (a *Analysis) tellPhase(s *step, strides []stride) (text string, changes bo
 	case p.Work != nil:
 		who, did = p.Work.Role, "takes its turn"
 		if known, holds := has(accepts, who, ""); known && p.Produces == plan.TypeVerdict {
+			holds = holds && !slices.ContainsFunc(strides, func(part stride) bool { return part.event == objected })
 			deeds = slices.Insert(deeds, 0, pickOf(holds, "accepts", "requests changes"))
 		} else if p.Produces != "" {
 			did = "returns its " + p.Produces

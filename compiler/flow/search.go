@@ -137,7 +137,9 @@ func (a *Analysis) search(g goal, shortest bool) []stride {
 }
 
 func (a *Analysis) choice(s, like set, hopeful bool, free func(variable) bool) set {
-	return (&picker{&a.diagram, free, hopeful, map[set]bool{}}).pick(s, like)
+	// A tree that stays changed makes for a plainer run than one that is changed back.
+	wanted := func(v variable) bool { return hopeful || v >= wholeRun && slices.Contains(a.all[changed], v) }
+	return (&picker{&a.diagram, free, wanted, map[set]bool{}}).pick(s, like)
 }
 
 // retrace walks back from one state of a visit to the start.

@@ -147,9 +147,9 @@ type picker struct {
 	*diagram
 	// free says in which variables the state may differ from the one that it is to be like.
 	free func(variable) bool
-	// hopeful makes as many of those true as it can, and not as few.
-	hopeful bool
-	barren  map[set]bool
+	// wanted says which of those should be true if they can. The others should be false.
+	wanted func(variable) bool
+	barren map[set]bool
 }
 
 // pick returns a state of s that is like another, or none.
@@ -172,7 +172,7 @@ func (p *picker) pick(s, like set) set {
 	case !p.free(n.v):
 		picked = p.pick(set(n.lo), like)
 	default:
-		if !p.hopeful {
+		if !p.wanted(n.v) {
 			picked = p.pick(set(n.lo), like)
 		}
 		if picked == none {

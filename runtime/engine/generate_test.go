@@ -38,7 +38,7 @@ func generate(seed uint64, policy plan.Policy) *plan.Plan {
 			p.Bindings[name], p.Commands[name] = []string{name}, plan.Command{Program: plan.Program{Argv: []string{name}}, Timeout: plan.Duration(time.Minute), MinTests: 1}
 		}
 		if work := step.Phase.Work; work != nil && p.Roles[work.Role] == nil {
-			if p.Roles[work.Role] = []plan.Slot{{ID: work.Role, Agent: "a"}}; g.chance(20) {
+			if p.Roles[work.Role] = []plan.Slot{{ID: work.Role, Agent: "a"}}; g.chance(30) {
 				p.Roles[work.Role] = []plan.Slot{{ID: work.Role + ".1", Agent: "a"}, {ID: work.Role + ".2", Agent: "a"}}
 			}
 		}
@@ -153,7 +153,7 @@ func (g *generator) test(about *plan.Step) plan.Test {
 	case p.Run != nil && !p.Writes && g.chance(90):
 		return plan.Test{Is: oneOf(g, plan.CommandGreen, plan.CommandGreen, plan.CommandGreen, plan.CommandRed), Command: oneOf(g, p.Run...)}
 	case p.Work != nil && p.Produces == plan.TypeVerdict && g.chance(85):
-		return plan.Test{Is: plan.ReviewerGreen, Role: p.Work.Role, N: oneOf(g, 0, 0, 0, 1, 2)}
+		return plan.Test{Is: plan.ReviewerGreen, Role: p.Work.Role, N: oneOf(g, 0, 0, 1, 1, 2)}
 	case p.Ask != "" && g.chance(90):
 		return plan.Test{Is: plan.Approved, Step: about.Name}
 	case p.Writes && g.chance(70):
