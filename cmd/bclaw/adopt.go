@@ -25,11 +25,15 @@ Another copy cannot be told of this. Make sure that it runs no loop, or a turn m
 			if err != nil {
 				return err
 			}
+			if p.Store.Home.Epoch == 0 {
+				fmt.Fprintln(cmd.OutOrStdout(), "This repository has no loops to adopt. A clone has none: they are in bclaw/, in the git folder where they ran.")
+				return nil
+			}
 			moved, err := p.Adopt()
 			if err == nil && moved {
 				fmt.Fprintf(cmd.OutOrStdout(), "This copy's loops now belong to the device %s. 'bclaw resume' goes on with one that is unfinished.\n", p.Store.Home.Device)
 			} else if err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), "This is their home already.")
+				fmt.Fprintln(cmd.OutOrStdout(), "This copy and this device are already the home of its loops.")
 			}
 			return err
 		},

@@ -25,6 +25,9 @@ refs/bclaw/ first, and a worktree stays if they cannot. It never removes a branc
 	age := cmd.Flags().Duration("logs-older-than", 0, "also remove the logs of loops that closed this long ago, such as 720h")
 	asJSON := jsonFlag(cmd, "print a JSON array")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *age < 0 {
+			return usageError{fmt.Errorf("--logs-older-than takes an age, such as 720h, not %s", *age)}
+		}
 		p, err := project.Open(cmd.Context(), ".")
 		if err != nil {
 			return err
@@ -47,6 +50,7 @@ refs/bclaw/ first, and a worktree stays if they cannot. It never removes a branc
 			}
 			if done.Left != "" {
 				fmt.Fprintf(out, "%s: removed no worktree, because %s\n", done.Loop, terminal.Printable(done.Left))
+				fmt.Fprintln(out, "Move out what you want to keep: resuming or cancelling the loop removes its worktrees.")
 			}
 			if done.Logs {
 				fmt.Fprintf(out, "%s: removed its logs\n", done.Loop)

@@ -52,12 +52,27 @@ func stop(cmd *cobra.Command, args []string, wish loops.Wish, note string, want 
 	if err != nil {
 		return err
 	}
-	l, err := p.Stop(ctx, id, wish, note)
+	before, err := p.Store.Read(id)
+	if err != nil {
+		return err
+	}
+	l, err := p.Stop(ctx, id, wish, note, func() {
+		if wish == loops.Drain {
+			fmt.Fprintf(cmd.ErrOrStderr(), "Loop %s will pause once what is running has finished. Ctrl-C ends only this wait.\n", id)
+		}
+	})
 	if err != nil {
 		return orSignal(ctx, err)
 	}
 	if l.Status != want {
-		return fmt.Errorf("loop %s is %s already, and that is final: see 'bclaw show %[1]s'", id, terminal.Status(l.Ending))
+		return fmt.Errorf("loop %s is %s, and that is final: see 'bclaw show %[1]s'", id, terminal.Status(l.Ending))
+	}
+	// The person learns here what became of the running turns, and where their changes are.
+	narrator := terminal.NewNarrator(cmd.ErrOrStderr(), l)
+	for _, event := range l.Events[min(len(before.Events), len(l.Events)):] {
+		if event.Ended != nil {
+			narrator.Tell(event)
+		}
 	}
 	terminal.Ending(cmd.OutOrStdout(), l, delivery(ctx, p, l), terminal.Here)
 	return nil

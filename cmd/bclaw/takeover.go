@@ -11,7 +11,6 @@ import (
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/compiler/plan"
 	"bclaw/runtime/loops"
-	"bclaw/runtime/project"
 )
 
 func init() { commands = append(commands, newTakeoverCommand) }
@@ -21,7 +20,7 @@ func newTakeoverCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "takeover ID --expected-epoch N --cause WHY --liveness-evidence HOW",
 		Short: "Fence a turn's worker, so that the turn runs again",
-		Long: `Takeover closes one generation of a turn. Whatever its worker returns later is kept for the record and changes nothing.
+		Long: `Takeover closes one generation of a turn. Its worker is ended, and whatever it returns is kept for the record and changes nothing.
 A driver that is running launches the successor at once; otherwise resume does. No attempt is spent.
 
 After a crash, resume does this by itself, except in a phase with external effects. 'bclaw show ID' gives each turn's epoch.`,
@@ -43,16 +42,17 @@ After a crash, resume does this by itself, except in a phase with external effec
 		if !slices.Contains([]plan.Effects{"", plan.EffectsNone, plan.EffectsIdempotent, plan.EffectsFenced}, order.Effects) {
 			return usageError{fmt.Errorf("--external-effect-policy takes none, idempotent or fenced, not %q", order.Effects)}
 		}
-		l, err := claimLoop(cmd.Context(), args)
+		p, id, err := findLoop(cmd.Context(), args, true)
 		if err != nil {
 			return err
 		}
-		seat, err := l.TakeOver(order, project.Now())
+		driven := p.Store.Driver(id) != nil
+		seat, err := p.TakeOver(id, order)
 		if err != nil {
 			return err
 		}
-		next := "To launch it again: bclaw resume " + l.Loop
-		if l.Driver() != nil {
+		next := "To launch it again: bclaw resume " + id
+		if driven {
 			next = "The loop's driver launches it again."
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "Took over epoch %d of %s (%s). %s\n", seat.Epoch, terminal.Printable(seat.Slot), seat.ID, next)

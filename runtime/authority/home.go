@@ -161,6 +161,10 @@ func (a *Authority) moveHome(key seal.Key) error {
 		return err
 	}
 	home.Instance, home.Device, home.Folder = Token(10), key.Public(), folder
+	if folder == a.Home.Folder {
+		// It is still the same copy, so the worktrees and processes of its loops must still be found.
+		home.Instance = a.Home.Instance
+	}
 	cell.Keys.Signer = key
 	if _, err := cell.Publish(&home); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/seal"
+	"bclaw/runtime/store"
 )
 
 // Pending is a guard that is not active yet, and the writers that have yet to acknowledge it.
@@ -20,7 +21,7 @@ func (a *Authority) lastGuard() (*Guard, error) {
 	for last := a.Active; ; {
 		next, err := a.guardCell(last.epoch() + 1).Read()
 		if next == nil || err != nil {
-			return last, err
+			return last, notYetActive(last.epoch()+1, err)
 		}
 		last = next
 	}
@@ -33,7 +34,15 @@ func (a *Authority) Pending() (*Pending, error) {
 		return nil, err
 	}
 	_, waiting, err := a.gather(guard)
-	return &Pending{guard, waiting}, err
+	return &Pending{guard, waiting}, notYetActive(guard.Epoch, err)
+}
+
+// notYetActive gives the way out of damage to a rollout on which nothing rests yet.
+func notYetActive(epoch int, err error) error {
+	if damage, ok := errors.AsType[*store.DamageError](err); ok {
+		return fmt.Errorf("%s is damaged: %s. Epoch %d is not active, so delete that file and repeat the step that made it, 'bclaw rollout prepare FILE' or 'bclaw rollout ack'", damage.Record, damage.Cause, epoch)
+	}
+	return err
 }
 
 // Prepare publishes the guard of the first of the rollouts that has none; they
@@ -91,7 +100,7 @@ func (a *Authority) Activate() error {
 	case pending.Previous != a.head:
 		return fmt.Errorf("epoch %d was prepared before epoch %d became active: prepare its content again as epoch %d", pending.Epoch, a.Active.epoch(), pending.Epoch+1)
 	case len(pending.Waiting) > 0:
-		return fmt.Errorf("epoch %d has no ACK from %s: run 'bclaw rollout ack' there, or prepare epoch %d without", pending.Epoch, pending.WaitingFor(), pending.Epoch+1)
+		return fmt.Errorf("epoch %d has no ACK from %s: run 'bclaw rollout ack' there, or prepare epoch %d with that writer revoked", pending.Epoch, pending.WaitingFor(), pending.Epoch+1)
 	}
 	due, _, err := a.gather(pending.Guard)
 	if err != nil {

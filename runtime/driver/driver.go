@@ -142,8 +142,7 @@ func (d *driver) pickUp() ([]engine.Input, error) {
 	if d.cancelled, err = l.Request(loops.Cancel).Read(); d.cancelled != nil || err != nil {
 		return nil, err
 	}
-	sealed := func(e engine.Event) bool { return e.Tree != nil && e.Tree.Commit == d.delivered }
-	if d.delivered != "" && d.delivered != l.Start.Commit && d.delivered != l.Tree.Commit && !slices.ContainsFunc(l.Events, sealed) {
+	if !l.Owns(d.delivered) {
 		return nil, fmt.Errorf("the branch %s has commits that the loop did not make, and nothing vouches for them. Keep them under another name (git branch -m %[1]s NAME), and resume again", l.Branch)
 	}
 	// The branch is moved even if it is in place: that also refuses one which the user has checked out.

@@ -52,7 +52,9 @@ func (d *driver) heed(interrupt context.CancelCauseFunc) {
 	}
 	d.heeding = true
 	cancel, pause := d.Loop.Request(loops.Cancel), d.Loop.Request(loops.Pause)
-	d.watch(d.ctx, func() bool { return cancel.Taken() || pause.Taken() }, func() { interrupt(ErrPaused) })
+	// A writer that has lost its right cannot be asked to stop, and could not settle what runs.
+	permit := d.Loop.Turns.Keys.Permit
+	d.watch(d.ctx, func() bool { return cancel.Taken() || pause.Taken() || permit() != nil }, func() { interrupt(ErrPaused) })
 }
 
 // stopping returns why nothing new may start, or nil.

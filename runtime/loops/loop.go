@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -15,6 +16,7 @@ import (
 	"bclaw/runtime/engine"
 	"bclaw/runtime/evidence"
 	"bclaw/runtime/store"
+	"bclaw/runtime/tree"
 )
 
 // Loop is one stored loop.
@@ -112,6 +114,12 @@ func (l *Loop) load() (err error) {
 		return l.journal.Damaged(len(l.Events)+1, "it ends too early: "+headFile+" shows that the loop was closed")
 	}
 	return nil
+}
+
+// Owns reports whether the loop itself put its branch at tip, which is empty if there is no branch.
+func (l *Loop) Owns(tip tree.Commit) bool {
+	sealed := func(e engine.Event) bool { return e.Tree != nil && e.Tree.Commit == tip }
+	return tip == "" || tip == l.Start.Commit || tip == l.Tree.Commit || slices.ContainsFunc(l.Events, sealed)
 }
 
 // Lines returns the journal as it was read: one JSON object and its line end for each of Events.

@@ -64,6 +64,14 @@ func (l *Loop) Takeable() []engine.Seat {
 	}
 }
 
+// Decided reports whether the cells have decided about a takeable seat, ahead of the journal.
+func (l *Loop) Decided(seat engine.Seat) bool {
+	if seat.Stage == engine.Settled {
+		return l.Request(Release).Taken()
+	}
+	return l.Turns.Closed(seat.ID, seat.Epoch)
+}
+
 // TakeOver races for a generation's close cell, and returns its seat. It launches
 // nothing: the driver that runs, or the next one, finds the successor in the cell.
 func (l *Loop) TakeOver(order Takeover, now time.Time) (engine.Seat, error) {
@@ -90,7 +98,7 @@ func (l *Loop) TakeOver(order Takeover, now time.Time) (engine.Seat, error) {
 	failure := attempt.Failure{Cause: attempt.CauseOperator, Detail: "a person took the turn over: " + order.Cause, Testimony: &order.Testimony}
 	held, won, err := l.Turns.Close(attempt.Close{Verdict: attempt.Takeover, Fence: launch.Generation.Fence, Failure: &failure})
 	if err == nil && !won {
-		err = fmt.Errorf("too late: epoch %d of %s is closed already, as %s. 'bclaw resume %s' goes on from there", seat.Epoch, seat.Slot, held.Verdict, l.Loop)
+		err = fmt.Errorf("too late: epoch %d of %s is closed already, as %s: see 'bclaw show %s'", seat.Epoch, seat.Slot, held.Verdict, l.Loop)
 	}
 	return seat, err
 }
@@ -110,5 +118,5 @@ func (l *Loop) seatFor(order Takeover) (engine.Seat, error) {
 	for i, seat := range takeable {
 		names[i] = fmt.Sprintf("%s (%s)", seat.Slot, seat.ID)
 	}
-	return engine.Seat{}, errors.New("choose a turn with --slot or --turn-id: " + strings.Join(names, ", "))
+	return engine.Seat{}, errors.New("choose one of the open turns with --slot or --turn-id: " + strings.Join(names, ", "))
 }

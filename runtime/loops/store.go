@@ -13,6 +13,7 @@ package loops
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -124,6 +125,13 @@ func (s *Store) Acquire(id string) (*Loop, error) {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
+}
+
+// Lock keeps drivers away from a loop, without reading it.
+func (s *Store) Lock(id string) (io.Closer, error) {
+	l := s.loop(id)
+	err := l.takeLock()
+	return l.lock, err
 }
 
 // Latest returns the id of the newest loop; with unfinished, of the newest that is not closed, if there is one.

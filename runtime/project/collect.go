@@ -38,7 +38,7 @@ func (p *Project) Collect(ctx context.Context, logsBefore time.Time) (all []Coll
 	}
 	var faults []error
 	for _, id := range ids {
-		if _, err := os.Stat(p.workDir(id)); err != nil && logsBefore.IsZero() {
+		if !exists(p.workDir(id)) && logsBefore.IsZero() {
 			continue
 		}
 		done, err := p.collect(ctx, id, logsBefore)
@@ -52,16 +52,24 @@ func (p *Project) Collect(ctx context.Context, logsBefore time.Time) (all []Coll
 	return all, errors.Join(faults...)
 }
 
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
+}
+
 func (p *Project) collect(ctx context.Context, id string, logsBefore time.Time) (done Collected, err error) {
 	done.Loop = id
 	l, err := p.Store.Acquire(id)
 	if errors.Is(err, fs.ErrNotExist) {
 		return done, nil
+	} else if errors.As(err, new(*store.DamageError)) {
+		// Its worktrees stay for whoever repairs it, but nothing else would end its processes.
+		return done, errors.Join(err, p.endStrays(id))
 	} else if err != nil {
 		return done, err
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
-	if _, err := os.Stat(p.workDir(id)); err == nil {
+	if exists(p.workDir(id)) {
 		if err := p.collectWorktrees(ctx, l, &done); err != nil {
 			return done, fmt.Errorf("loop %s: %w", id, err)
 		}
@@ -69,7 +77,7 @@ func (p *Project) collect(ctx context.Context, id string, logsBefore time.Time) 
 	if !l.Status.Closed() {
 		return done, nil
 	}
-	if _, err := os.Stat(l.LogDir()); err == nil && l.UpdatedAt.Before(logsBefore) {
+	if exists(l.LogDir()) && l.UpdatedAt.Before(logsBefore) {
 		if err := workspace.RemoveAll(l.LogDir()); err != nil {
 			return done, err
 		}

@@ -40,7 +40,12 @@ func Open(ctx context.Context, dir string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := loops.Open(store.Disk(filepath.Join(repo.CommonDir, "bclaw")))
+	dir = filepath.Join(repo.CommonDir, "bclaw")
+	s, err := loops.Open(store.Disk(dir))
+	if damage, ok := errors.AsType[*store.DamageError](err); ok {
+		// No new loop can start either, so the usual advice would not help.
+		err = fmt.Errorf("%s is damaged: %s. It says who may write the store, so no loop can be trusted without it: restore it from a copy of the git folder, or move %s aside to start a new store. The loops' branches stay", damage.Record, damage.Cause, dir)
+	}
 	return &Project{Repo: repo, Store: s}, err
 }
 
@@ -78,7 +83,7 @@ func (p *Project) Adopt() (moved bool, err error) {
 	}
 	for _, id := range ids {
 		if driver := p.Store.Driver(id); driver != nil {
-			return false, fmt.Errorf("loop %s is being driven by %w: let it end, or pause it there, and adopt then", id, driver)
+			return false, fmt.Errorf("loop %s is being driven by %w: pause it there, or let it end, and then adopt", id, driver)
 		}
 	}
 	key, err := p.Key()
@@ -104,7 +109,7 @@ func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string
 	from, diffBase := frozen.Workspace.From, frozen.Workspace.DiffBase
 	var before *loops.Loop
 	if after != "" {
-		if before, err = p.closedLoop(after); err != nil {
+		if before, err = p.predecessor(ctx, after); err != nil {
 			return nil, false, err
 		}
 		from, diffBase = string(before.Tree.Commit), cmp.Or(diffBase, string(before.DiffBase))
@@ -140,14 +145,21 @@ func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string
 	return l, start.LeftOut && before == nil, err
 }
 
-func (p *Project) closedLoop(name string) (*loops.Loop, error) {
+// predecessor reads a loop that is to be continued.
+func (p *Project) predecessor(ctx context.Context, name string) (*loops.Loop, error) {
 	id, err := p.Store.Resolve(name)
 	if err != nil {
 		return nil, err
 	}
 	l, err := p.Store.Read(id)
-	if err == nil && !l.Status.Closed() {
-		err = fmt.Errorf("loop %s is not closed, so it cannot be continued: finish it with 'bclaw resume %[1]s', or end it with 'bclaw cancel %[1]s'", id)
+	if err != nil {
+		return nil, err
+	} else if !l.Status.Closed() {
+		return nil, fmt.Errorf("loop %s is not closed, so it cannot be continued: finish it with 'bclaw resume %[1]s', or end it with 'bclaw cancel %[1]s'", id)
+	}
+	tip, err := p.Repo.Branch(ctx, l.Branch)
+	if err == nil && !l.Owns(tip) {
+		err = fmt.Errorf("the branch %s has commits that its loop did not make, and --continue would leave them out. To start from them, drop --continue and set workspace { from = %[1]q }; to leave them out, rename the branch (git branch -m %[1]s NAME)", l.Branch)
 	}
 	return l, err
 }

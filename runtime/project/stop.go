@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"bclaw/runtime/driver"
 	"bclaw/runtime/engine"
+	"bclaw/runtime/local"
 	"bclaw/runtime/loops"
 	"bclaw/runtime/store"
 )
@@ -15,11 +17,13 @@ import (
 // patience is how long a driver gets to heed a request that interrupts.
 const patience = 30 * time.Second
 
-// Stop pauses or cancels a loop, and returns it once it has stopped. If no one drives it, this process does what is left to do.
-func (p *Project) Stop(ctx context.Context, id string, wish loops.Wish, note string) (*loops.Loop, error) {
+// Stop pauses or cancels a loop, and returns it once it has stopped. If no one drives it, this
+// process does what is left to do; otherwise waiting is called, once the driver has been asked.
+func (p *Project) Stop(ctx context.Context, id string, wish loops.Wish, note string, waiting func()) (*loops.Loop, error) {
 	if err := p.Claim(); err != nil {
 		return nil, err
 	}
+	waiting = sync.OnceFunc(waiting)
 	for began := time.Now(); ; {
 		// Asked first: a driver that has gone has written all that it will.
 		holder := p.Store.Driver(id)
@@ -41,12 +45,44 @@ func (p *Project) Stop(ctx context.Context, id string, wish loops.Wish, note str
 		if wish != loops.Drain && time.Since(began) > patience {
 			return nil, fmt.Errorf("%w drives loop %s and has not stopped. The request stands; if the process is stuck, end it and ask again", holder, id)
 		}
+		waiting()
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-time.After(poll):
 		}
 	}
+}
+
+// TakeOver fences a generation, and returns its seat. A driver ends the worker; if there is none, this does.
+func (p *Project) TakeOver(id string, order loops.Takeover) (seat engine.Seat, err error) {
+	if err := p.Claim(); err != nil {
+		return seat, err
+	}
+	l, err := p.Store.Read(id)
+	if err != nil {
+		return seat, err
+	}
+	if seat, err = l.TakeOver(order, Now()); err != nil || l.Driver() != nil {
+		return seat, err
+	}
+	if err := p.endStrays(id); err != nil && !errors.As(err, new(*store.LockedError)) {
+		return seat, fmt.Errorf("the turn is taken over, but its worker may still be running: %w", err)
+	}
+	return seat, nil
+}
+
+// endStrays ends what a dead driver left running. It does not read the loop, so that may be damaged.
+func (p *Project) endStrays(id string) error {
+	if !exists(p.workDir(id)) {
+		return nil
+	}
+	lock, err := p.Store.Lock(id)
+	if err != nil {
+		return err
+	}
+	_, err = local.Open(local.Config{Dir: p.workDir(id)})
+	return errors.Join(err, lock.Close())
 }
 
 // windDown drives a loop that is interrupted from the start: it ends stray processes, keeps their work, and launches nothing.

@@ -3,6 +3,7 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"bclaw/runtime/engine"
@@ -52,10 +53,13 @@ func Ending(out io.Writer, l *loops.Loop, delivery Delivery, say Commands) {
 	fmt.Fprintln(out, "\nNext:")
 	steps, widest := nextSteps(l, summary.Ending, ref, say), 0
 	for _, step := range steps {
-		widest = max(widest, Columns(step.command))
+		// One long command must not push every comment off the screen.
+		if width := Columns(step.command); width <= 100 {
+			widest = max(widest, width)
+		}
 	}
 	for _, step := range steps {
-		fmt.Fprintf(out, "  %s%*s  # %s\n", Printable(step.command), widest-Columns(step.command), "", step.purpose)
+		fmt.Fprintf(out, "  %s%*s  # %s\n", Printable(step.command), max(0, widest-Columns(step.command)), "", step.purpose)
 	}
 }
 
@@ -82,6 +86,7 @@ func nextSteps(l *loops.Loop, ending engine.Ending, ref string, say Commands) (s
 			bclaw("show", "--artifact "+item.ID, "read its last "+Printable(item.Type))
 		}
 	}
+	stranded := slices.DeleteFunc(l.Takeable(), func(seat engine.Seat) bool { return seat.Stage == engine.Dispatched || l.Decided(seat) })
 	changed := l.Tree.Tree != l.Start.Tree
 	if changed {
 		steps = append(steps, nextStep{fmt.Sprintf("%s diff %.12s %s", say.Git, l.Start.Commit, ref), "read the change"})
@@ -93,9 +98,9 @@ func nextSteps(l *loops.Loop, ending engine.Ending, ref string, say Commands) (s
 		readLast()
 	case ending.Status == engine.Running:
 		bclaw("pause", "", "stop it for now")
-	case ending.Reason == engine.ExternalEffects:
-		for _, seat := range l.Takeable() {
-			bclaw("takeover", fmt.Sprintf("--slot %s --expected-epoch %d --cause WHY --liveness-evidence HOW --external-effect-policy none", ShellWord(seat.Slot), seat.Epoch), "once you have seen what it did")
+	case len(stranded) > 0:
+		for _, seat := range stranded {
+			bclaw("takeover", fmt.Sprintf("--slot %s --expected-epoch %d --cause WHY --liveness-evidence HOW --external-effect-policy POLICY", ShellWord(seat.Slot), seat.Epoch), "once you have seen what it did")
 		}
 		bclaw("resume", "", "then go on")
 		bclaw("cancel", "", "or end it here")

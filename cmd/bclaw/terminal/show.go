@@ -33,7 +33,11 @@ func Show(out io.Writer, l *loops.Loop) error {
 		fmt.Fprintf(table, "At\t%s, iteration %d\n", Printable(cmp.Or(l.Current().Name, "the start")), l.Iteration())
 	}
 	for _, seat := range l.Takeable() {
-		fmt.Fprintf(table, "Turn\t%s, %s, epoch %d\n", Printable(seat.Slot), seat.ID, seat.Epoch)
+		fmt.Fprintf(table, "Turn\t%s, %s, epoch %d", Printable(seat.Slot), seat.ID, seat.Epoch)
+		if l.Decided(seat) {
+			fmt.Fprint(table, ", which is closed")
+		}
+		fmt.Fprintln(table)
 	}
 	if l.Continues != nil {
 		fmt.Fprintf(table, "Continues\t%s\n", l.Continues.Loop)
