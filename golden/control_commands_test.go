@@ -33,7 +33,7 @@ func init() {
 }
 
 // hang is how long anything may take before it counts as stuck.
-const hang = 2 * time.Minute
+const hang = time.Minute
 
 func eventually(holds func() bool) bool {
 	for began := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {

@@ -41,7 +41,12 @@ func Ending(out io.Writer, l *loops.Loop, delivery Delivery, say Commands) {
 	if delivery.Moved {
 		ref = fmt.Sprintf("%.12s", l.Tree.Commit)
 		where = "commit " + ref
-		fmt.Fprintf(out, "\nThe branch %s has been moved or deleted since. The loop's evidence is only for %s.\n", l.Branch, where)
+		how := "has been moved or deleted since"
+		if l.Status == engine.Cancelled {
+			// Cancelling never moves the branch, so it may also have been left behind.
+			how = "is not at the loop's last commit"
+		}
+		fmt.Fprintf(out, "\nThe branch %s %s. The loop's evidence is only for %s.\n", l.Branch, how, where)
 	}
 	if delivery.DiffStat != "" {
 		what := "Its work so far, which has not passed its gates, is"
@@ -94,6 +99,7 @@ func nextSteps(l *loops.Loop, ending engine.Ending, ref string, say Commands) (s
 	switch decided, _ := l.Decision(); {
 	case ending.Status == engine.Completed && changed:
 		steps = append(steps, nextStep{fmt.Sprintf("%s merge %s", say.Git, ref), "take it"})
+	case ending.Status == engine.Cancelled:
 	case ending.Status.Closed():
 		readLast()
 	case ending.Status == engine.Running:
