@@ -78,6 +78,9 @@ func (tr trial) driveThroughKills(delays []time.Duration, counts tally) (last *j
 			story = append(story, last)
 			counts[fmt.Sprintf("kills of %s, with %d turns settled", args[0], len(settled))]++
 			counts["kills"]++
+			if slices.ContainsFunc(tr.processes(), isDaemon) {
+				counts["kills that left a daemon"]++
+			}
 			args, delays, killed = []string{"resume", "--json"}, delays[1:], true
 		case args[0] == "resume" && strings.Contains(last.stderr.String(), "no loops yet") && len(tr.launched()) == 0:
 			counts["kills before the loop was opened"]++
@@ -86,6 +89,11 @@ func (tr trial) driveThroughKills(delays []time.Duration, counts tally) (last *j
 			return last, killed
 		}
 	}
+}
+
+func isDaemon(pid int) bool {
+	argv, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return string(argv) == "sleep\x00600\x00"
 }
 
 // collect requires that gc clears what a kill after the loop's last event has left.

@@ -49,11 +49,11 @@ func template(t *testing.T, name string) string {
 
 func newTrial(t *testing.T, template string, env ...string) trial {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	tr := trial{T: t, dir: dir}
+	tr := trial{T: t, dir: dir, env: env}
 	tr.check(err)
 	tr.check(os.CopyFS(dir, os.DirFS(template)))
 	tr.check(os.MkdirAll(tr.seen(""), 0o755))
-	tr.env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+tr.path("home"), "BCLAW_HOME="+tr.path("state"),
+	tr.env = append(tr.env, "PATH="+os.Getenv("PATH"), "HOME="+tr.path("home"), "BCLAW_HOME="+tr.path("state"),
 		"SEEN="+tr.seen(""), "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
 	t.Cleanup(func() {
 		for _, pid := range tr.processes() {

@@ -60,12 +60,13 @@ func exists(name string) bool {
 func (p *Project) collect(ctx context.Context, id string, logsBefore time.Time) (done Collected, err error) {
 	done.Loop = id
 	l, err := p.Store.Acquire(id)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return done, nil
-	} else if errors.As(err, new(*store.DamageError)) {
+	case errors.As(err, new(*store.DamageError)):
 		// Its worktrees stay for whoever repairs it, but nothing else would end its processes.
 		return done, errors.Join(err, p.endStrays(id))
-	} else if err != nil {
+	case err != nil:
 		return done, err
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
