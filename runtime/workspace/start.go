@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -121,7 +120,10 @@ func (r *Repo) commitCheckout(ctx context.Context, head tree.Snapshot, from stri
 	if err := copyFile(filepath.Join(r.gitDir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return head, err
 	}
-	g := r.git.setenv("GIT_INDEX_FILE=" + index)
+	g, err := r.filtering(ctx, r.git.setenv("GIT_INDEX_FILE="+index))
+	if err != nil {
+		return head, err
+	}
 	unmerged, err := g.records(ctx, "ls-files", "-z", "--unmerged")
 	if err != nil {
 		return head, err
@@ -143,7 +145,11 @@ func (r *Repo) commitCheckout(ctx context.Context, head tree.Snapshot, from stri
 }
 
 func (r *Repo) leftOut(ctx context.Context, from string) (bool, error) {
-	records, err := r.git.records(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal")
+	g, err := r.filtering(ctx, r.git)
+	if err != nil {
+		return false, err
+	}
+	records, err := g.records(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal")
 	return slices.ContainsFunc(records, func(record string) bool {
 		// A changed path is "1 XY SCMU …": Y is its unstaged change, M and U are edits inside a submodule.
 		changed := record[0] == '1'
@@ -157,23 +163,4 @@ func (r *Repo) leftOut(ctx context.Context, from string) (bool, error) {
 		}
 		return true
 	}), err
-}
-
-// checkLFS refuses a tree whose checkout would need a filter that is set up but not installed.
-func (r *Repo) checkLFS(ctx context.Context, t tree.ID) error {
-	settings, err := r.config(ctx)
-	if err != nil || lookup(settings, "filter.lfs.process")+lookup(settings, "filter.lfs.smudge") == "" {
-		return err
-	}
-	if _, err := exec.LookPath("git-lfs"); err == nil {
-		return nil
-	}
-	err = r.git.run(ctx, "grep", "--quiet", "-E", "^[^#]*filter=lfs", string(t), "--", ":(glob)**/"+attributesFile)
-	switch {
-	case err == nil:
-		return fmt.Errorf("%s uses Git LFS, and git-lfs is not on PATH: install it", r.Top)
-	case exited(err, 1):
-		return nil
-	}
-	return err
 }

@@ -98,6 +98,9 @@ func (w *Worktree) create(ctx context.Context, at tree.Snapshot) (err error) {
 	if err := errors.Join(os.MkdirAll(w.dir, 0o700), os.Mkdir(w.Root, 0o777)); err != nil {
 		return err
 	}
+	if w.git, err = w.repo.filtering(ctx, w.git); err != nil {
+		return err
+	}
 	// Unlike checkout-index, read-tree fetches what a partial clone lacks in one request.
 	if err := w.git.run(ctx, "read-tree", "--reset", "-u", string(at.Tree)); err != nil {
 		return err
@@ -143,13 +146,16 @@ func (r *Repo) OpenWorktree(dir string) (*Worktree, error) {
 }
 
 // recall reads the state of a worktree that another process made. Every tracked path is then a suspect.
-func (w *Worktree) recall(ctx context.Context) error {
+func (w *Worktree) recall(ctx context.Context) (err error) {
 	if w.at != (tree.Snapshot{}) {
 		return nil
 	}
 	commit, t, ok := strings.Cut(readLine(w.dir, atFile), " ")
 	if !ok {
 		return fmt.Errorf("the worktree in %s was never finished: %w", w.dir, fs.ErrNotExist)
+	}
+	if w.git, err = w.repo.filtering(ctx, w.git); err != nil {
+		return err
 	}
 	at := tree.Snapshot{Commit: tree.Commit(commit), Tree: tree.ID(t)}
 	if err := errors.Join(w.load(ctx, at), w.loadSettled()); err != nil {
