@@ -67,6 +67,9 @@ func (l *Launcher) execute(ctx context.Context, check worker.Check, at tree.Snap
 		}
 		if err != nil {
 			e.tests, e.unreported = nil, err.Error()
+		} else {
+			// A baseline's report is stored. Tests that are named after sample tokens must stay apart.
+			e.tests.Mask(c.mask.ValuesOnly().Mask)
 		}
 	}
 	afterwards := func() {}

@@ -36,8 +36,12 @@ func (c Config) makeScratch() (string, error) {
 func (l *Launcher) checkRoom(c *child, exit process.Exit) error {
 	for _, dir := range []string{l.Home, filepath.Dir(l.scratchDir())} {
 		if !exit.Cancelled && process.DiskFull(dir, !exit.Success()) {
-			return fmt.Errorf("no space left on the disk that holds %s, so the run of %s does not count: free some", dir, c.Argv[0])
+			return diskFull(dir, "the run of "+c.Argv[0]+" does not count")
 		}
 	}
 	return nil
+}
+
+func diskFull(dir, effect string) error {
+	return fmt.Errorf("no space left on the disk that holds %s, so %s: free some", dir, effect)
 }

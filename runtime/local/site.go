@@ -61,6 +61,10 @@ func (l *Launcher) Prepare(ctx context.Context, name string, at tree.Snapshot, o
 func (l *Launcher) prepare(ctx context.Context, name string, at tree.Snapshot, owner plan.Program) (broken *worker.SetupError, err error) {
 	s := l.site(name)
 	err = l.furnish(ctx, s, name, at, owner)
+	// When git cannot write a file, it does not say why.
+	if err != nil && ctx.Err() == nil && process.DiskFull(l.Home, true) {
+		return nil, diskFull(l.Home, "a worktree cannot be made")
+	}
 	broken, failed := errors.AsType[*worker.SetupError](err)
 	if !failed || at.Tree == l.Start.Tree {
 		return nil, err

@@ -8,8 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,8 +21,8 @@ import (
 )
 
 const (
-	maxTests     = 200_000
-	maxNameBytes = 12 << 20 // of all names together
+	maxTests     = 125_000
+	maxNameBytes = 8 << 20 // of all names together
 	maxName      = 1 << 10
 	maxDepth     = 64
 	maxProblems  = 100
@@ -71,9 +74,20 @@ type builder struct {
 
 func (b *builder) fail(err error) { b.err = cmp.Or(b.err, err) }
 
+// collectEagerly is for a process that holds large reports, which by default would grow to several
+// times their size. Its soft limit leaves room for two of the largest, beside all else that it holds.
+var collectEagerly = sync.OnceFunc(func() {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	debug.SetMemoryLimit(int64(memory.NextGC) + 40<<20)
+})
+
 // hold accounts for so many more names, and bytes of them, kept in memory.
 func (b *builder) hold(names, size int) {
 	b.names, b.nameBytes = b.names+names, b.nameBytes+size
+	if b.names > maxTests/8 || b.nameBytes > maxNameBytes/8 {
+		collectEagerly()
+	}
 	if b.names > maxTests || b.nameBytes > maxNameBytes {
 		b.fail(errTooLarge)
 	}
@@ -90,15 +104,12 @@ func (b *builder) add(name string, status Status) {
 	b.merge(unique, status)
 }
 
-// merge records one more outcome of a test. The worst one stands.
+// merge records one more outcome of a test.
 func (b *builder) merge(name string, status Status) {
-	old := b.Tests[name]
-	if old == "" {
+	if b.Tests[name] == "" {
 		b.hold(1, len(name))
 	}
-	if old == "" || old == Passed || status == Failed {
-		b.Tests[name] = status
-	}
+	b.worsen(name, status)
 }
 
 // tidy makes a name valid, short, and free of the buffer that it was read from.

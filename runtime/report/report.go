@@ -32,6 +32,26 @@ type Report struct {
 
 const nested = " > "
 
+// worsen gives a test a status, unless it has a worse one.
+func (r *Report) worsen(name string, status Status) {
+	if old := r.Tests[name]; old == "" || old == Passed || status == Failed {
+		r.Tests[name] = status
+	}
+}
+
+// Mask passes every name and problem through mask.
+func (r *Report) Mask(mask func(string) string) {
+	for name, status := range r.Tests {
+		if masked := mask(name); masked != name {
+			delete(r.Tests, name)
+			r.worsen(masked, status)
+		}
+	}
+	for i, problem := range r.Problems {
+		r.Problems[i] = mask(problem)
+	}
+}
+
 // Passes counts the tests that passed.
 func (r *Report) Passes() (n int) {
 	for _, status := range r.Tests {

@@ -21,20 +21,20 @@ const maxUnpacked = 1000
 // A map's keys differ, and checking that would take a copy of them all.
 var unchecked = jsontext.AllowDuplicateNames(true)
 
-// MarshalJSON implements json.Marshaler.
-func (r *Report) MarshalJSON() ([]byte, error) {
+// MarshalJSONTo implements json.MarshalerTo.
+func (r *Report) MarshalJSONTo(out *jsontext.Encoder) error {
 	if len(r.Tests) <= maxUnpacked {
-		return json.Marshal(stored{Tests: r.Tests, Problems: r.Problems}, jsontext.AllowInvalidUTF8(true))
+		return json.MarshalEncode(out, stored{Tests: r.Tests, Problems: r.Problems})
 	}
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	if err := json.MarshalWrite(w, r.Tests, json.Deterministic(true), unchecked); err != nil {
-		return nil, err
+		return err
 	}
 	if err := w.Close(); err != nil {
-		return nil, err
+		return err
 	}
-	return json.Marshal(stored{Packed: packed.Bytes(), Problems: r.Problems}, jsontext.AllowInvalidUTF8(true))
+	return json.MarshalEncode(out, stored{Packed: packed.Bytes(), Problems: r.Problems})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
