@@ -78,6 +78,7 @@ func TestScript(t *testing.T) {
 				UpdateScripts: *update,
 				Setup:         setup,
 				Cmds:          scriptCommands,
+				Condition:     condition,
 			})
 		})
 	}
