@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,12 +22,17 @@ import (
 type session struct {
 	cmd  *cobra.Command
 	json bool
+	wait bool
 	say  terminal.Commands
 }
 
 func (s *session) register(cmd *cobra.Command) {
 	s.cmd, s.say = cmd, terminal.Here
 	cmd.Flags().BoolVar(&s.json, "json", false, "print the outcome as one JSON object")
+}
+
+func (s *session) offerWait() {
+	s.cmd.Flags().BoolVar(&s.wait, "wait", false, "at a usage limit, sleep until it lifts and then go on")
 }
 
 // interruption is the signal that ended a context.
@@ -54,6 +60,11 @@ func interruptible(parent context.Context) context.Context {
 func (s *session) drive(ctx context.Context, p *project.Project, l *loops.Loop) error {
 	if !process.CanConfine() {
 		fmt.Fprintln(s.cmd.ErrOrStderr(), "note: this system has no Landlock, so agents and commands can write wherever you can.")
+	}
+	if s.wait {
+		p.Waiting = func(until time.Time) {
+			fmt.Fprintf(s.cmd.ErrOrStderr(), "Sleeping until %s, to try again then. Ctrl-C leaves the loop paused.\n", until.Local().Format("2006-01-02 15:04:05 MST"))
+		}
 	}
 	for {
 		narrator := terminal.NewNarrator(s.cmd.ErrOrStderr(), l)

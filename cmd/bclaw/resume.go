@@ -35,5 +35,6 @@ No settled turn is run again. On a closed loop it only reports. Its exit status 
 		},
 	}
 	s.register(cmd)
+	s.offerWait()
 	return cmd
 }

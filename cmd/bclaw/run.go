@@ -32,6 +32,7 @@ Exit status: 0 completed, 1 invalid plan or failure, 2 wrong usage, 3 blocked,
 	}
 	flags.register(cmd)
 	s.register(cmd)
+	s.offerWait()
 	cmd.Flags().StringVar(&after, "continue", "", "start from the tree, artifacts and test baseline of the closed loop `ID`")
 	return cmd
 }

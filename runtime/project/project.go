@@ -30,6 +30,8 @@ import (
 type Project struct {
 	Repo  *workspace.Repo
 	Store *loops.Store
+	// Waiting, if set, makes Drive sleep through usage limits, and is told until when.
+	Waiting func(until time.Time)
 	// device is set by Claim.
 	device authority.Device
 }
@@ -183,7 +185,7 @@ func (p *Project) Drive(ctx context.Context, l *loops.Loop, observe func(engine.
 	}
 	err = driver.Drive(ctx, driver.Config{
 		Loop: l, Repo: launcher.MaskedRepo(), Launcher: launcher, Memory: brief.NewMemory(os.DirFS(p.Repo.Top), l.Plan.Memory),
-		Now: Now, Observe: observe, Poll: poll,
+		Now: Now, Observe: observe, Poll: poll, Waiting: p.Waiting,
 	})
 	if err != nil {
 		// The worktrees stay, for a resume to keep what is in them.

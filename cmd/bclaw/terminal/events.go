@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/attempt"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/evidence"
 	"bclaw/runtime/loops"
@@ -18,6 +19,8 @@ type Narrator struct {
 	Loop *loops.Loop
 	// Times puts the date and time on each line.
 	Times bool
+	// Numbers holds the number by which to call each turn, if any.
+	Numbers map[attempt.TurnID]int
 	// margin lines the text up after the steps' names.
 	margin int
 }
@@ -54,7 +57,7 @@ func (n Narrator) Tell(e engine.Event) {
 	case engine.CycleStalled:
 		n.line(e, e.Step, "stalled: the last %s made no new tree%s", Count(step.Cycle.StallAfter, "iteration"), goesOn(step.Cycle))
 	case engine.TurnDispatched:
-		n.line(e, e.Phase, "%s starts%s", e.Turn.Slot, again(e.Turn))
+		n.line(e, e.Phase, "%s starts%s%s", e.Turn.Slot, again(e.Turn), n.number(e.Turn))
 	case engine.TurnCompleted:
 		n.turn(e)
 	case engine.GenerationChanged, engine.TurnStranded, engine.TurnCancelled, engine.TurnWithdrawn:
@@ -114,6 +117,13 @@ func again(turn *engine.Turn) string {
 		return fmt.Sprintf(" again (epoch %d)", turn.Epoch)
 	case turn.Ask > 1:
 		return " a new turn"
+	}
+	return ""
+}
+
+func (n Narrator) number(turn *engine.Turn) string {
+	if number, known := n.Numbers[turn.ID]; known {
+		return fmt.Sprintf(" [turn %d]", number)
 	}
 	return ""
 }
