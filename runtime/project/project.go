@@ -42,7 +42,7 @@ func Open(ctx context.Context, dir string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir = filepath.Join(repo.CommonDir, "bclaw")
+	dir = StoreDir(repo)
 	s, err := loops.Open(store.Disk(dir))
 	if damage, ok := errors.AsType[*store.DamageError](err); ok {
 		// No new loop can start either, so the usual advice would not help.
@@ -50,6 +50,9 @@ func Open(ctx context.Context, dir string) (*Project, error) {
 	}
 	return &Project{Repo: repo, Store: s}, err
 }
+
+// StoreDir is where a repository's store is, or will be.
+func StoreDir(repo *workspace.Repo) string { return filepath.Join(repo.CommonDir, "bclaw") }
 
 // Now is the time as records hold it.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
@@ -68,13 +71,19 @@ func (p *Project) Key() (_ seal.Key, err error) {
 	if err := process.Supported(); err != nil {
 		return nil, err
 	}
-	if p.device, err = authority.ThisDevice(); err != nil {
+	if p.device, err = p.Device(); err != nil {
 		return nil, err
 	}
-	if _, inside := p.relative(p.device.Dir); inside {
-		return nil, fmt.Errorf("bclaw keeps its key and worktrees in %s, which is inside the repository, where builds and git would find them: set BCLAW_HOME to a folder outside it", p.device.Dir)
-	}
 	return p.device.Key()
+}
+
+// Device finds this device's folder, and creates nothing.
+func (p *Project) Device() (authority.Device, error) {
+	device, err := authority.ThisDevice()
+	if _, inside := p.relative(device.Dir); inside {
+		err = fmt.Errorf("bclaw keeps its key and worktrees in %s, which is inside the repository, where builds and git would find them: set BCLAW_HOME to a folder outside it", device.Dir)
+	}
+	return device, err
 }
 
 // Adopt makes this device and this copy the store's home, and reports whether they were not already.
