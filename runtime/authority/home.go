@@ -156,6 +156,10 @@ func (a *Authority) moveHome(key seal.Key) error {
 			return err
 		}
 	}
+	// A home must not outlive the one that it follows.
+	if err := cell.Dir.Sync(); err != nil {
+		return err
+	}
 	folder, err := a.root.FS.Identity()
 	if err != nil {
 		return err

@@ -55,6 +55,9 @@ func (a *Authority) Prepare(rollouts []plan.Rollout) error {
 	if err := a.root.Sub(rolloutsDir).Make(); err != nil {
 		return err
 	}
+	if err := a.secureRollouts(); err != nil {
+		return err
+	}
 	for _, rollout := range rollouts {
 		if rollout.Epoch > last.epoch()+1 {
 			return fmt.Errorf("rollout %q has epoch %d, and this store's next is %d: epochs have no gaps", rollout.Name, rollout.Epoch, last.epoch()+1)
@@ -70,6 +73,9 @@ func (a *Authority) Prepare(rollouts []plan.Rollout) error {
 	return nil
 }
 
+// secureRollouts makes the guards and ACKs that have been read durable, so that nothing built on them can outlive them.
+func (a *Authority) secureRollouts() error { return a.root.Sub(rolloutsDir).Sync() }
+
 var errNothingPending = errors.New("no rollout is waiting: 'bclaw rollout prepare FILE' starts one, and 'bclaw rollout status' shows what is active")
 
 // Ack publishes this device's ACK of the pending rollout. Any writer that it lists may, wherever the store's home is.
@@ -81,6 +87,9 @@ func (a *Authority) Ack(key seal.Key) error {
 		return errNothingPending
 	}
 	if err := pending.admit(key.Public()); err != nil {
+		return err
+	}
+	if err := a.secureRollouts(); err != nil {
 		return err
 	}
 	cell := a.ackCell(pending.Epoch, key.Public())
@@ -104,6 +113,9 @@ func (a *Authority) Activate() error {
 	}
 	due, _, err := a.gather(pending.Guard)
 	if err != nil {
+		return err
+	}
+	if err := a.secureRollouts(); err != nil {
 		return err
 	}
 	cell := a.nextActivation()

@@ -116,7 +116,8 @@ func (t Turns) Inspect(turn attempt.TurnID, epoch int) (s Standing, err error) {
 	if s.Close, err = closeCell.Read(); err != nil {
 		return s, err
 	}
-	if s.Launch, err = launchCell.Read(); err != nil {
+	// The two share a folder, so relying on the launch makes the close durable too.
+	if s.Launch, err = launchCell.Rely(); err != nil {
 		return s, err
 	}
 	if epoch == 0 && s.Launch != nil {
@@ -129,18 +130,8 @@ func (t Turns) Inspect(turn attempt.TurnID, epoch int) (s Standing, err error) {
 		return s, launchCell.Damaged("it is not about the successor that the close before it names")
 	case s.Close != nil && s.Close.Fence != s.Generation.Fence:
 		return s, closeCell.Damaged("its fence is not that of the launch")
-	case s.Close != nil:
-		// The caller is about to act on it, and its publisher may not have made it durable.
-		return s, t.syncIfWriter()
 	}
 	return s, nil
-}
-
-func (t Turns) syncIfWriter() error {
-	if t.Keys.Signer == nil {
-		return nil
-	}
-	return t.Dir.Sync()
 }
 
 // Cross reports whether the caller, and no one else ever, may spawn the generation.

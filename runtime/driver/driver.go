@@ -139,7 +139,7 @@ func (d *driver) pickUp() ([]engine.Input, error) {
 		return nil, err
 	}
 	// Nothing about its branch may keep a loop from being cancelled.
-	if d.cancelled, err = l.Request(loops.Cancel).Read(); d.cancelled != nil || err != nil {
+	if d.cancelled, err = l.Request(loops.Cancel).Rely(); d.cancelled != nil || err != nil {
 		return nil, err
 	}
 	if !l.Owns(d.delivered) {
@@ -154,7 +154,7 @@ func (d *driver) pickUp() ([]engine.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	release, err := l.Request(loops.Release).Read()
+	release, err := l.Request(loops.Release).Rely()
 	if err != nil {
 		return nil, err
 	}
@@ -207,16 +207,17 @@ func (d *driver) append(events []engine.Event) error {
 }
 
 func (d *driver) deliver() error {
+	l, placed := d.Loop, d.delivered == d.Loop.Tree.Commit
 	var err error
-	switch l := d.Loop; {
-	case d.cancelled == nil:
+	// A branch that is in place may have been put there by a driver that died before it was durable.
+	if d.cancelled == nil || placed {
 		err = d.Repo.MoveBranch(d.steady, l.Branch, d.delivered, l.Tree.Commit)
-	case d.delivered != l.Tree.Commit:
+	}
+	if d.cancelled != nil && (err != nil || !placed) {
 		err = d.Repo.Keep(d.steady, loops.KeptRef(l.Loop, "last"), l.Tree.Commit)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		d.delivered = l.Tree.Commit
 	}
-	d.delivered = d.Loop.Tree.Commit
-	return nil
+	return err
 }

@@ -66,8 +66,10 @@ func (d *driver) await(seats []engine.Seat) (engine.Input, error) {
 	}
 	f := d.land()
 	// A turn that a cancellation interrupted gets no successor.
-	if d.ctx.Err() != nil && d.Loop.Request(loops.Cancel).Taken() {
-		return nil, nil
+	if d.ctx.Err() != nil {
+		if cancelled, err := d.Loop.Request(loops.Cancel).Read(); cancelled != nil || err != nil {
+			return nil, err
+		}
 	}
 	delete(d.flights, f.seat.Slot)
 	return d.settle(f)

@@ -70,7 +70,7 @@ func (d *driver) stopping() error {
 
 // halt returns the inputs that stop the loop after the given ones, if it is to stop now.
 func (d *driver) halt(given []engine.Input) (inputs []engine.Input, err error) {
-	if d.cancelled, err = d.Loop.Request(loops.Cancel).Read(); err != nil {
+	if d.cancelled, err = d.Loop.Request(loops.Cancel).Rely(); err != nil {
 		return nil, err
 	}
 	if d.cancelled == nil {

@@ -43,8 +43,14 @@ func (e *Engine) work() Effect {
 	return nil
 }
 
+// ask names a question after what it is about. A person may answer one that a power loss
+// then takes from the journal, and that answer must not fit a different one asked in its place.
 func (e *Engine) ask(question Question) {
-	question.ID = fmt.Sprintf("question_%d", len(e.Exchanges)+1)
+	about := fmt.Appendf(nil, "%q %q %q %q", e.at.Name, e.Tree.Tree, question.Slot, question.Text)
+	if question.Shown != "" {
+		about = append(about, e.Latest.Body.Digest...)
+	}
+	question.ID = fmt.Sprintf("question_%d_%.16s", len(e.Exchanges)+1, plan.Sum(about).Hex())
 	e.record(e.at, Event{Kind: QuestionAsked, Question: &question})
 }
 

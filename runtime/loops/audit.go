@@ -102,9 +102,8 @@ func (l *Loop) auditClose(line int, event engine.Event) error {
 
 func (l *Loop) auditGeneration(name string, g generation, told map[generation]bool) error {
 	standing, err := l.Turns.Inspect(g.turn, g.epoch)
-	// A live driver may have gone on since the journal was read.
-	if err == nil && standing.Launch.Verdict == authority.Crossed && !told[g] && l.Driver() == nil {
-		return l.journal.Damaged(len(l.Events)+1, "it ends too early: it does not tell of the launch in the cell "+name)
+	if err == nil && standing.Launch.Verdict == authority.Crossed && !told[g] {
+		return l.cutShort("it ends too early: it does not tell of the launch in the cell "+name)
 	}
 	return err
 }

@@ -42,7 +42,7 @@ func (l *Loop) Decision() (*engine.Decided, error) {
 	if l.Question == nil {
 		return nil, nil
 	}
-	return l.decisionCell(l.Question.ID).Read()
+	return l.decisionCell(l.Question.ID).Rely()
 }
 
 // BaselineCell holds the tests that a command ran on a baseline tree.

@@ -1,6 +1,7 @@
 package loops
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -86,11 +87,12 @@ func (l *Loop) load() (err error) {
 		return err
 	}
 	if len(l.journal.Lines) == 0 {
-		// Cells come only after the first event, so with none the loop died while it was being opened.
-		if cells, _ := l.Turns.Dir.List(); len(cells) == 0 {
-			return unknownLoop(l.Turns.Loop)
+		// Only a wish can be made before the first event is durable. With no other cell, the loop has not been opened.
+		cells, err := l.Turns.Dir.List()
+		if len(slices.DeleteFunc(cells, isWish)) > 0 {
+			err = l.cutShort("it is missing or empty")
 		}
-		return l.journal.Damaged(1, "it is missing or empty")
+		return cmp.Or[error](err, unknownLoop(l.Turns.Loop))
 	}
 	data, err := l.dir.Read(planFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -114,6 +116,15 @@ func (l *Loop) load() (err error) {
 		return l.journal.Damaged(len(l.Events)+1, "it ends too early: "+headFile+" shows that the loop was closed")
 	}
 	return nil
+}
+
+// cutShort blames the journal for lacking an event that a cell rests on, unless a driver has added to it since it was read.
+func (l *Loop) cutShort(cause string) error {
+	now, err := store.ReadJournal(l.dir, journalFile, l.Turns.Keys)
+	if err != nil || len(now.Lines) > len(l.Events) {
+		return err
+	}
+	return l.journal.Damaged(len(l.Events)+1, cause)
 }
 
 // Owns reports whether the loop itself put its branch at tip, which is empty if there is no branch.

@@ -42,6 +42,11 @@ func (l *Loop) Request(wish Wish) store.Cell[Request] {
 	return cell[Request](l, fmt.Sprintf("%s.%d", wish, l.Resumes))
 }
 
+func isWish(cell string) bool {
+	wish, _, _ := strings.Cut(cell, ".")
+	return slices.Contains([]Wish{Cancel, Pause, Drain, Release}, Wish(wish))
+}
+
 // Takeover is a person's order to fence a generation, so that its turn runs again.
 type Takeover struct {
 	// Slot and Turn may be empty if only one generation is in question.

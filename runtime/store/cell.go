@@ -77,6 +77,19 @@ func (c Cell[T]) Read() (*T, error) {
 	return c.ReadSealedBy(func(*T) seal.Verifier { return c.Keys })
 }
 
+// Rely is Read for a caller who will act on the answer. A cell can be read before its publisher
+// has made it durable, or after the publisher died trying, so a writer that finds one syncs it.
+func (c Cell[T]) Rely() (*T, error) {
+	value, err := c.Read()
+	if value == nil || c.Keys.Signer == nil {
+		return value, err
+	}
+	if err := c.Dir.Sync(); err != nil {
+		return nil, err
+	}
+	return value, nil
+}
+
 // ReadSealedBy is Read for a cell that itself names who must have sealed it.
 func (c Cell[T]) ReadSealedBy(sealer func(*T) seal.Verifier) (*T, error) {
 	data, err := c.Dir.Read(c.Name)

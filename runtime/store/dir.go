@@ -80,7 +80,7 @@ func (d Dir) Publish(name string, data []byte) (won bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	err = errors.Join(writeDurably(file, data), file.Close())
+	err = errors.Join(writeDurably(file, data, 0), file.Close())
 	if err == nil {
 		err = d.FS.Link(draft, d.Join(name))
 		if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EPERM) {
@@ -100,8 +100,8 @@ func (d Dir) Publish(name string, data []byte) (won bool, err error) {
 	return won, nil
 }
 
-func writeDurably(file File, data []byte) error {
-	if _, err := file.Write(data); err != nil {
+func writeDurably(file File, data []byte, at int64) error {
+	if _, err := file.WriteAt(data, at); err != nil {
 		return err
 	}
 	return file.Sync()

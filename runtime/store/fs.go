@@ -14,8 +14,8 @@ import (
 type FS interface {
 	// Create makes a new file, and fails if the name is taken.
 	Create(name string) (File, error)
-	// Append opens a file for writing at its end, making it if need be.
-	Append(name string) (File, error)
+	// Edit opens a file for writing, making it if need be.
+	Edit(name string) (File, error)
 	ReadFile(name string) ([]byte, error)
 	// ReadDir returns sorted names.
 	ReadDir(name string) ([]string, error)
@@ -36,7 +36,8 @@ type FS interface {
 
 // File is a file open for writing.
 type File interface {
-	io.WriteCloser
+	io.WriterAt
+	io.Closer
 	Sync() error
 	Truncate(size int64) error
 }
@@ -52,9 +53,9 @@ func (d Disk) Create(name string) (File, error) {
 	return os.OpenFile(d.Path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
-// Append implements FS.
-func (d Disk) Append(name string) (File, error) {
-	return os.OpenFile(d.Path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+// Edit implements FS.
+func (d Disk) Edit(name string) (File, error) {
+	return os.OpenFile(d.Path(name), os.O_WRONLY|os.O_CREATE, 0o600)
 }
 
 // ReadFile implements FS.

@@ -54,7 +54,7 @@ type buffer struct {
 var errFull = errors.New("no space left")
 
 func (b *buffer) ReadFile(string) ([]byte, error) { return bytes.Clone(b.data), nil }
-func (b *buffer) Append(string) (File, error)     { return b, nil }
+func (b *buffer) Edit(string) (File, error)       { return b, nil }
 func (b *buffer) Path(name string) string         { return name }
 func (b *buffer) SyncDir(string) error            { return nil }
 func (b *buffer) Sync() error                     { return nil }
@@ -65,11 +65,10 @@ func (b *buffer) Truncate(size int64) error {
 	return nil
 }
 
-func (b *buffer) Write(p []byte) (int, error) {
-	if b.full {
-		b.data, b.full = append(b.data, p[:len(p)/2]...), false
-		return len(p) / 2, errFull
+func (b *buffer) WriteAt(p []byte, at int64) (n int, err error) {
+	if b.full && int(at)+len(p) > len(b.data) {
+		p, b.full, err = p[:len(p)/2], false, errFull
 	}
-	b.data = append(b.data, p...)
-	return len(p), nil
+	b.data = append(b.data, p[copy(b.data[at:], p):]...)
+	return len(p), err
 }

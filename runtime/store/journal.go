@@ -141,7 +141,7 @@ func (j *Journal) Damaged(line int, cause string) error {
 // Open makes the journal ready for Append. The caller must have held the
 // only right to write it since before it was read.
 func (j *Journal) Open() error {
-	file, err := j.dir.FS.Append(j.dir.Join(j.name))
+	file, err := j.dir.FS.Edit(j.dir.Join(j.name))
 	if err != nil {
 		return err
 	}
@@ -149,8 +149,14 @@ func (j *Journal) Open() error {
 	if err := file.Truncate(j.size); err != nil {
 		return err
 	}
-	// A killed writer's last batch may be readable and still not be on the disk.
-	if err := file.Sync(); err != nil {
+	// The last batch may be readable and still not be on the disk. It is written again, byte for byte,
+	// because Linux counts data as written once a sync of it has failed, and the next sync skips it.
+	first := 0
+	if n := len(j.seals); n > 1 {
+		first = j.seals[n-2].line
+	}
+	last := bytes.Join(j.Lines[first:], nil)
+	if err := writeDurably(file, last, j.size-int64(len(last))); err != nil {
 		return err
 	}
 	return j.dir.Sync()
@@ -181,8 +187,8 @@ func (j *Journal) Append(objects ...[]byte) error {
 		}
 		batch = append(batch, lineEnd...)
 	}
+	j.failed = writeDurably(j.file, batch, j.size)
 	j.size += int64(len(batch))
-	j.failed = writeDurably(j.file, batch)
 	return j.failed
 }
 
