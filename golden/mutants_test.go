@@ -32,6 +32,42 @@ var mutants = []mutant{
 		"the stale-evidence rule is silent", "compiler/rule_stale_evidence.go", "if commands == nil {", "if len(commands) >= 0 {",
 		"runtime/engine", "TestProver",
 	},
+	{
+		"the authority takes any fence", "runtime/authority/turns.go", "launch.Generation.Fence != fence || ", "",
+		"runtime/simulation", "TestSample",
+	},
+	{
+		"a result may name any fence", "runtime/worker/result.go", "c.checkFence(result), ", "",
+		"runtime/simulation", "TestSample",
+	},
+	{
+		"a cell's file is not synced", "runtime/store/dir.go", "errors.Join(writeDurably(file, data, 0), file.Close())", "func() error { file.WriteAt(data, 0); return file.Close() }()",
+		"runtime/simulation", "TestSample",
+	},
+	{
+		"a cell's folder is not synced", "runtime/store/dir.go", "if err := d.Sync(); err != nil {", "if err := error(nil); err != nil {",
+		"runtime/simulation", "TestSample",
+	},
+	{
+		"the journal is not synced", "runtime/store/journal.go", "j.failed = writeDurably(j.file, batch, j.size)", "_, j.failed = j.file.WriteAt(batch, j.size)",
+		"runtime/simulation", "TestSample",
+	},
+	{
+		"a cell that another published is not synced", "runtime/store/cell.go", "c.Dir.Sync()", "error(nil)",
+		"runtime/simulation", "TestFound",
+	},
+	{
+		"evidence is not bound to its tree", "runtime/evidence/evaluate.go", "subject.Tree != t.Tree || subject.TreeVersion != t.TreeVersion", "subject == nil",
+		"runtime/simulation", "TestSample",
+	},
+	{
+		"the loser of a launch spawns", "runtime/driver/flight.go", "f.seat.From); !f.crossed {", "f.seat.From); err != nil {",
+		"runtime/simulation", "TestSample",
+	},
+	{
+		"external effects run again unasked", "runtime/driver/settle.go", "standing.Close == nil && standing.Launch.Verdict == authority.Crossed", "standing.Launch.Verdict == authority.LaunchVerdict(\"\")",
+		"runtime/simulation", "TestSample",
+	},
 }
 
 // TestMutants shows that the checks can fail. It builds each fault through an overlay, so the sources are never touched.
@@ -44,6 +80,8 @@ func TestMutants(t *testing.T) {
 			out, err := m.command(t).CombinedOutput()
 			if err == nil || !strings.Contains(string(out), "--- FAIL: "+m.test) {
 				t.Errorf("%s did not notice: %v\n%.2000s", m.test, err, out)
+			} else {
+				t.Logf("%.500s", out)
 			}
 		})
 	}
