@@ -125,7 +125,13 @@ func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string
 		}
 		from, diffBase = string(before.Tree.Commit), cmp.Or(diffBase, string(before.DiffBase))
 	}
-	start, err := p.Repo.Start(ctx, from, diffBase)
+	var own []string
+	for _, source := range sources {
+		if rel, inside := p.relative(source); inside {
+			own = append(own, rel)
+		}
+	}
+	start, err := p.Repo.Start(ctx, from, diffBase, own...)
 	if err != nil {
 		return nil, false, err
 	}
@@ -142,12 +148,7 @@ func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string
 	}
 	now := Now()
 	id := loops.NewID(now)
-	opening := engine.Opening{Loop: id, PlanDigest: frozen.Digest, Branch: loops.BranchPrefix + id, Start: start.Snapshot, DiffBase: start.DiffBase}
-	for _, source := range sources {
-		if rel, inside := p.relative(source); inside {
-			opening.Sources = append(opening.Sources, rel)
-		}
-	}
+	opening := engine.Opening{Loop: id, PlanDigest: frozen.Digest, Branch: loops.BranchPrefix + id, Start: start.Snapshot, DiffBase: start.DiffBase, Sources: own}
 	if before != nil {
 		opening.Sources = append(opening.Sources, before.Sources...)
 	}

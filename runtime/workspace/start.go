@@ -26,7 +26,8 @@ type Start struct {
 
 // Start resolves from, which is a revision, plan.FromIndex or plan.FromWorkingTree. The last two make
 // a commit on HEAD. An empty diffBase means the merge base with the default branch.
-func (r *Repo) Start(ctx context.Context, from, diffBase string) (Start, error) {
+// Changes to the paths in read, which the caller has taken from the checkout, do not count as left out.
+func (r *Repo) Start(ctx context.Context, from, diffBase string, read ...string) (Start, error) {
 	uncommitted := from == plan.FromIndex || from == plan.FromWorkingTree
 	revision := from
 	if uncommitted || from == "" {
@@ -56,7 +57,7 @@ func (r *Repo) Start(ctx context.Context, from, diffBase string) (Start, error) 
 	if err := r.checkSubmodules(ctx, s.Tree); err != nil {
 		return Start{}, err
 	}
-	s.LeftOut, err = r.leftOut(ctx, from)
+	s.LeftOut, err = r.leftOut(ctx, from, read)
 	return s, err
 }
 
@@ -144,12 +145,16 @@ func (r *Repo) commitCheckout(ctx context.Context, head tree.Snapshot, from stri
 	return r.commit(ctx, began, tree.ID(t), "Uncommitted changes, from the "+from, head.Commit)
 }
 
-func (r *Repo) leftOut(ctx context.Context, from string) (bool, error) {
+func (r *Repo) leftOut(ctx context.Context, from string, read []string) (bool, error) {
 	g, err := r.filtering(ctx, r.git)
 	if err != nil {
 		return false, err
 	}
-	records, err := g.records(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal")
+	args := []string{"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--"}
+	for _, name := range read {
+		args = append(args, ":(exclude,literal)"+name)
+	}
+	records, err := g.records(ctx, args...)
 	return slices.ContainsFunc(records, func(record string) bool {
 		// A changed path is "1 XY SCMU …": Y is its unstaged change, M and U are edits inside a submodule.
 		changed := record[0] == '1'

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"bclaw/lang"
@@ -35,7 +36,7 @@ type Protocol struct {
 	Name, Description string
 	Roles, Commands   []string
 
-	program *lang.Program
+	text string
 }
 
 // LoadProtocol fails only for a name that no built-in protocol has.
@@ -46,7 +47,7 @@ func LoadProtocol(name string) (*Protocol, error) {
 	}
 	program, _ := lang.Load(source, nil) // a test loads them all
 	declared := program.Top.Only(lang.Protocol)
-	p := &Protocol{Name: name, Description: declared.Get("description").String(), program: program}
+	p := &Protocol{Name: name, Description: declared.Get("description").String(), text: source.Text}
 	p.gather(declared)
 	return p, nil
 }
@@ -70,11 +71,15 @@ type File struct{ Name, Text string }
 
 // Eject returns a copy of the protocol, and then of each prompt that it reads.
 // They get a folder to themselves, as protocols share prompts and a copy is there to be edited.
-func (p *Protocol) Eject() (files []File) {
-	for _, source := range append([]*lang.Source{p.program.Root}, p.program.Inputs...) {
-		_, name, _ := strings.Cut(source.Name, ":")
-		if file := (File{path.Join(".bclaw/protocols", p.Name, name), source.Text}); !slices.Contains(files, file) {
-			files = append(files, file)
+func (p *Protocol) Eject() []File {
+	dir := path.Join(".bclaw/protocols", p.Name)
+	files := []File{{path.Join(dir, p.Name+".hcl"), p.text}}
+	// What is embedded can be read, and the built-in protocols name their prompts in full.
+	prompts, _ := fs.Glob(protocols.FS, "prompts/*")
+	for _, name := range prompts {
+		if strings.Contains(p.text, strconv.Quote(name)) {
+			text, _ := fs.ReadFile(protocols.FS, name)
+			files = append(files, File{path.Join(dir, name), string(text)})
 		}
 	}
 	return files
