@@ -112,11 +112,10 @@ func describeInit(out io.Writer, p scaffold.Plan, files []scaffold.File, committ
 	if argv := p.Project.Tests.Argv; len(p.Protocol.Commands) > 0 && argv == nil {
 		todo = append(todo, "No test command was found: put yours in place of "+scaffold.NoTests+".")
 	} else if len(p.Protocol.Commands) > 0 {
-		words := make([]string, len(argv))
-		for i, word := range argv {
-			words[i] = terminal.ShellWord(word)
+		say("  tests     %s", strings.Join(argv, " "))
+		if p.Project.Remark != "" {
+			say("            %s", p.Project.Remark)
 		}
-		say("  tests     %s", strings.Join(words, " "))
 		for _, other := range p.Project.Others[:min(5, len(p.Project.Others))] {
 			say("  also here %s", placed(other))
 		}

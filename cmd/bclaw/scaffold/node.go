@@ -72,7 +72,10 @@ func (f folder) manager() (_ manager, lock string) {
 	return managers[slices.IndexFunc(managers, func(m manager) bool { return m.name == declared || m.name == "npm" })], ""
 }
 
-const nodeTests = "**/*.{test,spec}.*"
+const (
+	nodeTests    = "**/*.{test,spec}.*"
+	nodeSettings = "{jest.config,vitest.config,ava.config,.mocharc}.*"
+)
 
 func detectNode(f folder) *Project {
 	manifest, err := f.packageJSON()
@@ -101,6 +104,10 @@ func detectNode(f folder) *Project {
 	runner, args := askForReport(p, manifest, script)
 	if p.Tests.Argv = append(run, args...); p.Tests.Argv[len(p.Tests.Argv)-1] == "--" {
 		p.Tests.Argv = run[:len(run)-1]
+	}
+	// With no report to show that tests went missing, the settings that select them must stay as they are.
+	if p.Tests.Report == "" {
+		p.Tests.Protect = append(p.Tests.Protect, f.glob(nodeSettings))
 	}
 	if runner != "" {
 		p.Kind += " and " + runner
@@ -147,7 +154,7 @@ func askForReport(p *Project, manifest packageJSON, script string) (runner strin
 		p.Tests.Report = plan.ReportTAP
 		return "mocha", []string{"--reporter=tap"}
 	case runs("jest") && manifest.DevDependencies["jest-junit"] == nil && manifest.Dependencies["jest-junit"] == nil:
-		p.Remark = "jest gives a report only through jest-junit: add that, and bclaw init will use it."
+		p.Remark = "jest gives a report only through jest-junit: add that, and run bclaw init afresh."
 		return "jest", []string{"--ci"}
 	case runs("jest"):
 		junit()
