@@ -102,7 +102,7 @@ func detectNode(f folder) *Project {
 		run = strings.Fields(script)
 	}
 	runner, args := askForReport(p, manifest, script)
-	if p.Tests.Argv = append(run, args...); p.Tests.Argv[len(p.Tests.Argv)-1] == "--" {
+	if p.Tests.Argv = slices.Concat(run, args); p.Tests.Argv[len(p.Tests.Argv)-1] == "--" {
 		p.Tests.Argv = run[:len(run)-1]
 	}
 	// With no report to show that tests went missing, the settings that select them must stay as they are.

@@ -92,7 +92,7 @@ func (f folder) withUV(p *Project, manifest pyproject) {
 	case !strings.Contains(f.read("uv.lock"), `name = "pytest"`):
 		run = append(run, "--with", "pytest")
 	}
-	p.Kind, p.Workspace.Setup, p.Tests.Argv = "uv", [][]string{sync}, append(run, "python", "-m", "pytest")
+	p.Kind, p.Workspace.Setup, p.Tests.Argv = "uv", [][]string{sync}, slices.Concat(run, []string{"python", "-m", "pytest"})
 }
 
 // withPip uses the environment that the checkout has, or else makes one if there is anything to install.
