@@ -103,7 +103,7 @@ func (l *Loop) auditClose(line int, event engine.Event) error {
 func (l *Loop) auditGeneration(name string, g generation, told map[generation]bool) error {
 	standing, err := l.Turns.Inspect(g.turn, g.epoch)
 	if err == nil && standing.Launch.Verdict == authority.Crossed && !told[g] {
-		return l.cutShort("it ends too early: it does not tell of the launch in the cell "+name)
+		return l.cutShort("it ends too early: it does not tell of the launch in the cell " + name)
 	}
 	return err
 }

@@ -138,11 +138,11 @@ func (p *process) stop(id string, wish loops.Wish) error {
 	if wish == loops.Cancel {
 		p.cancelling(id)
 	}
-	if l.Driver() != nil {
-		return nil
+	if l.Driver() == nil {
+		p.signal()
+		err = p.resume(id)
 	}
-	p.signal()
-	return p.resume(id)
+	return err
 }
 
 // decide gives the seed's answer to the question that waits, or else the opposite one.

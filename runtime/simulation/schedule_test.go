@@ -92,11 +92,11 @@ func (s schedule) has(blows ...blow) bool {
 }
 
 func (s schedule) String() string {
-	text := fmt.Sprintf("%s/%d", s.scenario, s.seed)
+	text := fmt.Appendf(nil, "%s/%d", s.scenario, s.seed)
 	for _, k := range s.strikes {
-		text += fmt.Sprintf("/%s@%s:%d", k.blow, k.at, k.nth)
+		text = fmt.Appendf(text, "/%s@%s:%d", k.blow, k.at, k.nth)
 	}
-	return text
+	return string(text)
 }
 
 func parseSchedule(text string) (s schedule, err error) {

@@ -99,15 +99,19 @@ func eachScenario(t *testing.T, names []string, search func(*testing.T, schedule
 
 func allScenarios() []string { return slices.Sorted(maps.Keys(scenarios())) }
 
-// shortest returns the run with the fewest operations, of some seeds from base on that have cheap seals if any can.
+// shortest returns the completed run with the fewest operations, of some seeds from base on that have cheap seals if any can.
 func shortest(t *testing.T, base schedule, seeds int) (best schedule, calm outcome) {
 	for range seeds {
 		if base.seed++; base.seed%signedEvery == 0 {
 			base.seed++
 		}
-		if out := play(t, base, "", nil); calm.trace == nil || len(out.trace) < len(calm.trace) {
+		out := play(t, base, "", nil)
+		if completed := out.ending == "" || strings.HasPrefix(out.ending, "completed"); completed && (calm.trace == nil || len(out.trace) < len(calm.trace)) {
 			best, calm = base, out
 		}
+	}
+	if calm.trace == nil {
+		t.Fatal("no run completes")
 	}
 	return best, calm
 }
@@ -134,17 +138,40 @@ func TestSample(t *testing.T) {
 	}
 }
 
+// TestEveryOperation sweeps a scenario's first run, and then each that enters a phase which no swept run has.
 func TestEveryOperation(t *testing.T) {
 	if !*long {
 		t.Skip("run it with -long")
 	}
 	c := newTally(t)
 	eachScenario(t, allScenarios(), func(t *testing.T, base schedule) {
-		base, calm := shortest(t, base, 4)
-		for _, s := range sweep(base, calm.trace) {
-			c.play(t, s, calm)
+		unswept := scenarios()[base.scenario].phases()
+		for n := 0; n == 0 || len(unswept) > 0; n++ {
+			if base.seed++; n == 100 {
+				t.Fatalf("no run enters the phases %q", unswept)
+			}
+			calm, before := play(t, base, "", nil), len(unswept)
+			unswept = slices.DeleteFunc(unswept, func(phase string) bool { return slices.Contains(calm.phases, phase) })
+			if n > 0 && len(unswept) == before {
+				continue
+			}
+			for _, s := range sweep(base, calm.trace) {
+				c.play(t, s, calm)
+			}
 		}
 	})
+}
+
+// phases is empty for a script, whose protocol has a scenario of its own.
+func (sc *scenario) phases() (names []string) {
+	for _, frozen := range sc.plans {
+		for step := range frozen.Protocol.Walk() {
+			if step.Phase != nil && sc.script == nil {
+				names = append(names, step.Name)
+			}
+		}
+	}
+	return names
 }
 
 // window is how many changes after a strike count as the recovery from it.
@@ -157,7 +184,7 @@ func TestEveryPair(t *testing.T) {
 		t.Skip("run it with -long")
 	}
 	c := newTally(t)
-	eachScenario(t, []string{"implementation", "first", "review-only", "deploy", "signoff", "pass-over"}, func(t *testing.T, base schedule) {
+	eachScenario(t, []string{"implementation", "ship", "first", "review-only", "deploy", "signoff", "pass-over"}, func(t *testing.T, base schedule) {
 		base, calm := shortest(t, base, 40)
 		dice := rand.New(rand.NewPCG(base.seed, 4))
 		for _, first := range everyOp(calm.trace) {

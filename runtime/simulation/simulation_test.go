@@ -101,6 +101,7 @@ type outcome struct {
 	trace  []op
 	struck []int
 	signed bool
+	phases []string
 }
 
 // play runs a schedule. calm is the ending of its seed without strikes, or empty.
@@ -120,7 +121,7 @@ func play(t *testing.T, s schedule, calm string, log func(string, ...any)) outco
 	}
 	out := outcome{trace: w.trace, struck: w.struck, signed: w.realSeals()}
 	if w.broken == nil {
-		out.ending = w.verify(ids)
+		out.ending, out.phases = w.verify(ids)
 	}
 	if calm != "" && w.exact && !s.has(cancel, decide) {
 		w.require(out.ending == calm, i17, "it ends\n%sand without strikes\n%s", out.ending, calm)

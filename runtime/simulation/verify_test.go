@@ -15,8 +15,8 @@ import (
 )
 
 // verify cuts the power once more, reads what is left of the closed loops, and holds it against what really
-// happened. It returns how they ended, in words that do not depend on ids or on the order of lanes.
-func (w *world) verify(ids []string) (ending string) {
+// happened. It returns how they ended, in words that do not depend on ids or on the order of lanes, and the phases that they entered.
+func (w *world) verify(ids []string) (ending string, phases []string) {
 	w.strikes = w.strikes[:len(w.struck)]
 	w.losePower()
 	w.do(spare, "audit", func(p *process) error {
@@ -35,10 +35,15 @@ func (w *world) verify(ids []string) (ending string) {
 			w.verifyRecord(l)
 			w.verifyGates(l)
 			ending += fmt.Sprintln(l.Status, l.Reason, l.Tree.Tree, w.verifyTurns(l))
+			for _, event := range l.Events {
+				if event.Kind == engine.PhaseEntered {
+					phases = append(phases, event.Phase)
+				}
+			}
 		}
 		return nil
 	})
-	return ending
+	return ending, phases
 }
 
 func (w *world) verifyRecord(l *loops.Loop) {
