@@ -23,12 +23,10 @@ func Probe(ctx context.Context, agent plan.Agent, env []string) (version string,
 	if agent.Harness == plan.HarnessCommand {
 		return "", nil
 	}
-	clis := CLIs()
-	i := slices.IndexFunc(clis, func(cli CLI) bool { return cli.Harness == agent.Harness })
-	if i < 0 {
+	cli, known := For(agent.Harness)
+	if !known {
 		return "", fmt.Errorf("this bclaw cannot drive the harness %q: use harness = \"command\" with the program's argv", agent.Harness)
 	}
-	cli := clis[i]
 	env = slices.Clip(env)
 	for _, name := range slices.Sorted(maps.Keys(agent.Env)) {
 		env = append(env, name+"="+agent.Env[name])
@@ -67,12 +65,19 @@ func Probe(ctx context.Context, agent plan.Agent, env []string) (version string,
 	return version, nil
 }
 
-// argv is how the program is started, before any flag.
-func (c CLI) argv(agent plan.Agent) []string {
-	if len(agent.Argv) > 0 {
-		return agent.Argv
+// OwnSandbox reports whether an agent's CLI brings a sandbox that can start here.
+// That of codex needs user namespaces, which containers often forbid.
+func OwnSandbox(ctx context.Context, agent plan.Agent, dir string, env []string) bool {
+	cli, _ := For(agent.Harness)
+	if cli.Harness != plan.HarnessCodex {
+		return false
 	}
-	return []string{c.Program}
+	argv := cli.argv(agent)
+	path, err := process.LookPath(argv[0], dir, env)
+	if err == nil {
+		_, err = ask(ctx, path, slices.Concat(argv[1:], codexSandbox(process.Bounds{}, "sandbox"), []string{"--", "true"}), env)
+	}
+	return err == nil
 }
 
 // versionNumber passes over the versions in a runtime's warnings, which do not lead their line.

@@ -19,19 +19,19 @@ type cache struct {
 // project, and creates those of the tools that env has. None is the home folder
 // or holds a folder on PATH.
 func BuildCaches(env []string) []string {
-	home := getenv(env, "HOME")
+	home := Getenv(env, "HOME")
 	at := func(variable, base, name string) string {
-		return cmp.Or(getenv(env, variable), filepath.Join(base, name))
+		return cmp.Or(Getenv(env, variable), filepath.Join(base, name))
 	}
 	shared := at("XDG_CACHE_HOME", home, ".cache")
 	data := at("XDG_DATA_HOME", home, ".local/share")
 	cargo := at("CARGO_HOME", home, ".cargo")
-	npm := cmp.Or(getenv(env, "npm_config_cache"), at("NPM_CONFIG_CACHE", home, ".npm"))
+	npm := cmp.Or(Getenv(env, "npm_config_cache"), at("NPM_CONFIG_CACHE", home, ".npm"))
 
 	// What `go env -w` saved counts too; asking go itself would cost a process.
 	saved, _ := os.ReadFile(at("GOENV", at("XDG_CONFIG_HOME", home, ".config"), "go/env"))
 	goenv := func(name string) string {
-		return cmp.Or(getenv(env, name), getenv(strings.Split(string(saved), "\n"), name))
+		return cmp.Or(Getenv(env, name), Getenv(strings.Split(string(saved), "\n"), name))
 	}
 	gopath, _, _ := strings.Cut(cmp.Or(goenv("GOPATH"), filepath.Join(home, "go")), ":")
 
@@ -45,22 +45,22 @@ func BuildCaches(env []string) []string {
 		{"go", goenv("GOTMPDIR"), nil},
 		{"go", gopath, []string{"pkg"}},
 		{"npm", npm, nil},
-		{"yarn", getenv(env, "YARN_CACHE_FOLDER"), nil},
+		{"yarn", Getenv(env, "YARN_CACHE_FOLDER"), nil},
 		{"yarn", at("YARN_GLOBAL_FOLDER", home, ".yarn/berry"), nil},
 		{"pnpm", at("PNPM_HOME", data, "pnpm"), []string{"store"}},
-		{"corepack", getenv(env, "COREPACK_HOME"), nil},
+		{"corepack", Getenv(env, "COREPACK_HOME"), nil},
 		{"bun", at("BUN_INSTALL_CACHE_DIR", home, ".bun/install/cache"), nil},
-		{"deno", getenv(env, "DENO_DIR"), nil},
-		{"pip", getenv(env, "PIP_CACHE_DIR"), nil},
-		{"uv", getenv(env, "UV_CACHE_DIR"), nil},
-		{"poetry", getenv(env, "POETRY_CACHE_DIR"), nil},
+		{"deno", Getenv(env, "DENO_DIR"), nil},
+		{"pip", Getenv(env, "PIP_CACHE_DIR"), nil},
+		{"uv", Getenv(env, "UV_CACHE_DIR"), nil},
+		{"poetry", Getenv(env, "POETRY_CACHE_DIR"), nil},
 		{"cargo", cargo, []string{"registry", "git"}},
-		{"cargo", getenv(env, "CARGO_TARGET_DIR"), nil},
+		{"cargo", Getenv(env, "CARGO_TARGET_DIR"), nil},
 		{"mvn", filepath.Join(home, ".m2"), []string{"repository", "wrapper"}},
 		{"gradle", at("GRADLE_USER_HOME", home, ".gradle"), []string{".tmp", "caches", "daemon", "jdks", "native", "notifications", "workers", "wrapper"}},
 		{"dotnet", at("NUGET_PACKAGES", home, ".nuget/packages"), nil},
-		{"ccache", getenv(env, "CCACHE_DIR"), nil},
-		{"sccache", getenv(env, "SCCACHE_DIR"), nil},
+		{"ccache", Getenv(env, "CCACHE_DIR"), nil},
+		{"sccache", Getenv(env, "SCCACHE_DIR"), nil},
 	} {
 		paths = append(paths, c.create(env)...)
 	}

@@ -23,6 +23,56 @@ type Confinement struct {
 	Secret []string
 }
 
+// Bounds is a Confinement in real paths.
+type Bounds Confinement
+
+// Bounds returns the child's confinement for another sandbox to hold. It lists only paths that exist.
+func (s Spec) Bounds() Bounds {
+	b := s.bounds(func(paths []string) []string {
+		out := make([]string, len(paths))
+		for i, path := range paths {
+			out[i] = realPath(path)
+		}
+		return out
+	})
+	missing := func(path string) bool { return !exists(path) }
+	return Bounds{slices.DeleteFunc(b.Writable, missing), slices.DeleteFunc(b.Protected, missing), slices.DeleteFunc(b.Secret, missing)}
+}
+
+func (s Spec) bounds(resolve func([]string) []string) Bounds {
+	writable, protected := s.absolute(s.Confine.Writable), s.absolute(s.Confine.Protected)
+	b := Bounds{Protected: resolve(protected), Secret: resolve(s.absolute(s.Confine.Secret))}
+	holes := slices.Concat(b.Protected, b.Secret)
+	inside := func(path string, folders []string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
+	}
+	for i, path := range resolve(writable) {
+		// An earlier child may have left a link where a cache was.
+		strayed := inside(path, holes) && !inside(writable[i], holes) && !inside(writable[i], protected)
+		if !strayed && !inside(path, b.Secret) {
+			b.Writable = append(b.Writable, path)
+		}
+	}
+	return b
+}
+
+func (s Spec) absolute(paths []string) []string {
+	var out []string
+	for _, path := range paths {
+		if path == "~" || strings.HasPrefix(path, "~/") {
+			home := Getenv(s.Env, "HOME")
+			if home == "" {
+				continue
+			}
+			path = home + path[1:]
+		}
+		if path != "" {
+			out = append(out, from(s.Dir, path))
+		}
+	}
+	return out
+}
+
 // within reports whether path is folder or lies below it. Both are clean.
 func within(path, folder string) bool {
 	rest, ok := strings.CutPrefix(path, folder)

@@ -26,7 +26,8 @@ func WithoutModelKeys(env []string) []string {
 	})
 }
 
-func getenv(env []string, name string) string {
+// Getenv returns the last value that env gives a name.
+func Getenv(env []string, name string) string {
 	for _, entry := range slices.Backward(env) {
 		if key, value, _ := strings.Cut(entry, "="); key == name {
 			return value
@@ -37,7 +38,7 @@ func getenv(env []string, name string) string {
 
 // programFolders returns the absolute entries of PATH.
 func programFolders(env []string) []string {
-	return slices.DeleteFunc(filepath.SplitList(getenv(env, "PATH")), func(folder string) bool {
+	return slices.DeleteFunc(filepath.SplitList(Getenv(env, "PATH")), func(folder string) bool {
 		return !filepath.IsAbs(folder)
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 	"unsafe"
@@ -53,9 +52,8 @@ func (r *readLayer) confined(spec Spec, start func() error) error {
 	if !CanConfine() {
 		return errors.New("cannot confine a process: that needs Landlock, in Linux 5.19 or later")
 	}
-	c := spec.Confine
-	secret := realPaths(spec.absolute(c.Secret))
-	writes, err := writeLayer(spec.absolute(c.Writable), spec.absolute(c.Protected), secret)
+	bounds := spec.bounds(realPaths)
+	writes, err := writeLayer(bounds)
 	if err != nil {
 		return fmt.Errorf("confining a process: %w", err)
 	}
@@ -63,7 +61,7 @@ func (r *readLayer) confined(spec Spec, start func() error) error {
 	return onDoomedThread(func() error {
 		err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 		if err == nil {
-			err = r.enforce(secret)
+			err = r.enforce(bounds.Secret)
 		}
 		if err == nil {
 			err = writes.enforce()
@@ -73,23 +71,6 @@ func (r *readLayer) confined(spec Spec, start func() error) error {
 		}
 		return start()
 	})
-}
-
-func (s Spec) absolute(paths []string) []string {
-	var out []string
-	for _, path := range paths {
-		if path == "~" || strings.HasPrefix(path, "~/") {
-			home := getenv(s.Env, "HOME")
-			if home == "" {
-				continue
-			}
-			path = home + path[1:]
-		}
-		if path != "" {
-			out = append(out, from(s.Dir, path))
-		}
-	}
-	return out
 }
 
 // realPaths is realPath for each, at one lookup for a path that has no link in it.
@@ -126,22 +107,13 @@ func onDoomedThread(f func() error) error {
 	return <-done
 }
 
-func writeLayer(writable, protected, secret []string) (*ruleset, error) {
+func writeLayer(bounds Bounds) (*ruleset, error) {
 	rules, err := newRuleset(writeAll)
 	if err != nil {
 		return nil, err
 	}
-	holes := append(realPaths(protected), secret...)
-	inside := func(path string, folders []string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
-	}
-	writable = append(writable, devices...)
-	for i, path := range realPaths(writable) {
-		// An earlier child may have left a link where a cache was.
-		strayed := inside(path, holes) && !inside(writable[i], holes) && !inside(writable[i], protected)
-		if strayed || inside(path, secret) {
-			continue
-		}
+	holes := slices.Concat(bounds.Protected, bounds.Secret)
+	for _, path := range slices.Concat(bounds.Writable, realPaths(devices)) {
 		for _, part := range around(path, holes) {
 			if err := rules.allow(part, writeAll); err != nil {
 				rules.close()

@@ -69,7 +69,7 @@ func TestConfinement(t *testing.T) {
 		{"~/to-src", "touch ~/src/repo/new", false},
 	} {
 		spec := confinedShell(t, "set -e; "+c.script)
-		home := getenv(spec.Env, "HOME")
+		home := Getenv(spec.Env, "HOME")
 		for link, target := range map[string]string{"to-other": "src/other", "to-work": "state/work", "to-src": "src"} {
 			must(t, os.Symlink(target, filepath.Join(home, link)))
 		}
@@ -85,7 +85,7 @@ func TestConfinement(t *testing.T) {
 func TestConfinementThroughALinkedHome(t *testing.T) {
 	spec := confinedShell(t, "touch ok && ! touch ../2/new && ! cat ~/state/keys/device")
 	link := t.TempDir() + "/home"
-	must(t, os.Symlink(getenv(spec.Env, "HOME"), link))
+	must(t, os.Symlink(Getenv(spec.Env, "HOME"), link))
 	spec.Env = append(spec.Env, "HOME="+link)
 	spec.Confine = &Confinement{Writable: []string{"~", "~/state/work/1"}, Protected: []string{"~/state"}, Secret: []string{"~/state/keys"}}
 	if exit, out := run(t, supervisor(t, t.TempDir()), spec); !exit.Success() {
@@ -95,7 +95,7 @@ func TestConfinementThroughALinkedHome(t *testing.T) {
 
 func TestFilesMadeBetweenChildrenAreReadable(t *testing.T) {
 	s, spec := supervisor(t, t.TempDir()), confinedShell(t, "cat ~/state/new && ! cat ~/state/keys/device 2>&-")
-	state := getenv(spec.Env, "HOME") + "/state"
+	state := Getenv(spec.Env, "HOME") + "/state"
 	for i := range 150 {
 		text := strings.Repeat("x", i)
 		writeFiles(t, state, map[string]string{"next": text})

@@ -122,6 +122,9 @@ func nextSteps(l *loops.Loop, ending engine.Ending, ref string, say Commands) (s
 			readLast()
 		}
 		bclaw("resume", "", "go on")
+		if ending.Reason == engine.UsageLimit {
+			bclaw("resume", "--wait", "or sleep until the limit lifts")
+		}
 	}
 	if !say.Shown {
 		bclaw("show", "", "see its gates and evidence")

@@ -82,6 +82,9 @@ func (n Narrator) Tell(e engine.Event) {
 		}
 	default:
 	}
+	if e.Ended != nil && len(e.Ended.Denied) > 0 {
+		n.line(e, "", "it was denied: %s", Brief(strings.Join(e.Ended.Denied, "; "), 300))
+	}
 }
 
 // commands keeps the words green and red for evidence, which a command that writes never gives.

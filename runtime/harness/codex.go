@@ -1,0 +1,222 @@
+package harness
+
+import (
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bclaw/runtime/attempt"
+	"bclaw/runtime/process"
+)
+
+// codex drives the Codex CLI.
+type codex struct {
+	message string
+	// errors counts those since the model last answered, and started holds the calls under way.
+	errors  int
+	started map[string]bool
+}
+
+func (*codex) invoke(t Turn) Invocation {
+	in := Invocation{Argv: []string{"exec", "--sandbox", "danger-full-access"}, Stdin: t.Brief, State: []string{t.folder("CODEX_HOME", ".codex")}}
+	if t.Bounds != nil {
+		bounds := *t.Bounds
+		if t.Writes {
+			// Codex shuts a writable folder's .git unless it is named. This one is the worktree's own.
+			bounds.Writable = append(slices.Clip(bounds.Writable), filepath.Join(t.Root, ".git"))
+		} else {
+			bounds.Protected = append(slices.Clip(bounds.Protected), t.Root)
+		}
+		in.Argv = codexSandbox(bounds, "exec")
+	}
+	// With no prompt among the arguments, it reads stdin.
+	in.Argv = append(in.Argv, "--json", "--ephemeral", "--config", `approval_policy="never"`)
+	if schema := t.Schema(true); schema != nil {
+		file := filepath.Join(t.Temp, "schema.json")
+		in.Argv, in.Files = append(in.Argv, "--output-schema", file), map[string]string{file: string(schema)}
+	}
+	return in
+}
+
+// codexSandbox starts a subcommand under a permission profile, in which the longest path that matches decides.
+// The stock modes would leave /tmp open and the keys readable, and shut the network to builds.
+func codexSandbox(bounds process.Bounds, subcommand string) []string {
+	access := map[string]string{":root": "read"}
+	grant := func(paths []string, right string) {
+		for _, path := range paths {
+			access[path] = right
+		}
+	}
+	grant(bounds.Writable, "write")
+	grant(bounds.Protected, "read")
+	grant(bounds.Secret, "deny")
+	var entries []string
+	for _, path := range slices.Sorted(maps.Keys(access)) {
+		entries = append(entries, quote(path)+"="+quote(access[path]))
+	}
+	return []string{
+		subcommand, "--config", `default_permissions="bclaw"`,
+		"--config", "permissions.bclaw={filesystem={" + strings.Join(entries, ",") + "},network={enabled=true}}",
+	}
+}
+
+type codexEvent struct {
+	Type    string    `json:"type"`
+	Message string    `json:"message"`
+	Item    codexItem `json:"item"`
+	Error   struct {
+		Message string `json:"message"`
+	} `json:"error"`
+	Usage *struct {
+		Input  int64 `json:"input_tokens"`
+		Output int64 `json:"output_tokens"`
+	} `json:"usage"`
+}
+
+type codexItem struct {
+	ID        string         `json:"id"`
+	Type      string         `json:"type"`
+	Status    string         `json:"status"`
+	Text      string         `json:"text"`
+	Message   string         `json:"message"`
+	Command   string         `json:"command"`
+	Output    string         `json:"aggregated_output"`
+	Query     string         `json:"query"`
+	Tool      string         `json:"tool"`
+	Arguments jsontext.Value `json:"arguments"`
+	Changes   []struct {
+		Path string `json:"path"`
+	} `json:"changes"`
+}
+
+// call describes an item that is a tool call, and returns "" for any other.
+func (i codexItem) call() string {
+	switch i.Type {
+	case "command_execution":
+		return "shell: " + i.Command
+	case "file_change":
+		var paths []string
+		for _, change := range i.Changes {
+			paths = append(paths, change.Path)
+		}
+		return "apply_patch: " + strings.Join(paths, ", ")
+	case "web_search":
+		return "web_search: " + i.Query
+	}
+	return describe(i.Tool, i.Arguments)
+}
+
+func (c *codex) stdout(s *Stream, line []byte) {
+	var e codexEvent
+	if !decode(line, &e) {
+		return
+	}
+	switch e.Type {
+	case "item.started", "item.completed":
+		c.item(s, e.Item, e.Type == "item.completed")
+	case "error":
+		// Codex gives up after five tries on each of two transports, unless nothing answers at all.
+		if c.errors++; c.errors > 11 {
+			s.abandon(attempt.CauseServer, e.Message, time.Time{})
+		} else if strings.HasPrefix(e.Message, "Reconnecting") {
+			s.noted(e.Message)
+		}
+	case "turn.completed":
+		if e.Usage != nil {
+			s.spend(e.Usage.Input, e.Usage.Output)
+		}
+		s.finish(c.message)
+	case "turn.failed":
+		s.fail(codexCause(e.Error.Message), e.Error.Message, codexLifts(e.Error.Message, s.now()))
+	}
+}
+
+func (c *codex) item(s *Stream, item codexItem, completed bool) {
+	if item.Type == "error" {
+		s.noted(item.Message)
+		return
+	}
+	c.errors = 0
+	s.progress()
+	if item.Type == "agent_message" && completed {
+		c.message = item.Text
+		s.said(item.Text)
+	}
+	call := item.call()
+	if call == "" {
+		return
+	}
+	if !c.started[item.ID] {
+		s.called(call)
+	}
+	if !completed {
+		if c.started == nil {
+			c.started = map[string]bool{}
+		}
+		c.started[item.ID] = true
+		return
+	}
+	delete(c.started, item.ID)
+	if s.printed(item.Output); item.Status == "declined" {
+		s.denied(call)
+	}
+}
+
+// stderr is the only place where codex tells of a call that it refused before it began.
+func (*codex) stderr(s *Stream, line string) {
+	if _, why, found := strings.Cut(line, " ERROR codex_core::tools::router: error="); found && strings.Contains(why, "rejected") {
+		s.denied(why)
+	}
+}
+
+func (*codex) exited(*Stream, int) {}
+
+var codexStatus = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`status"?:? ?(\d{3})\b`) })
+
+// codexCause reads the message of turn.failed, which is codex's own, and all that it says of a failure.
+func codexCause(message string) attempt.Cause {
+	has := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
+	}
+	if found := codexStatus().FindStringSubmatch(message); found != nil {
+		status, _ := strconv.Atoi(found[1])
+		return causeOf(status)
+	}
+	switch {
+	case has("usage limit", "Quota exceeded", "out of credits", "spend cap", "upgrade to Plus"):
+		return attempt.CauseUsageLimit
+	case has("sign in again", "Not logged in", "Missing environment variable"):
+		return attempt.CauseAuth
+	case has("high demand", "at capacity", "capacity is unavailable", "stream disconnected", "Connection failed", "request timed out"):
+		return attempt.CauseServer
+	}
+	return attempt.CauseExit
+}
+
+var codexTime = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`ry again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)`)
+})
+
+// codexLifts reads a local time, which has no date if it is today, and is cut to the minute.
+func codexLifts(message string, now time.Time) time.Time {
+	found := codexTime().FindStringSubmatch(message)
+	if found == nil {
+		return time.Time{}
+	}
+	day := found[1] + found[2]
+	if day == "" {
+		day = now.Format("Jan 2, 2006")
+	}
+	at, err := time.ParseInLocation("Jan 2, 2006 3:04 PM", day+" "+found[3], now.Location())
+	if err != nil {
+		return time.Time{}
+	}
+	return at.Add(time.Minute)
+}
