@@ -27,6 +27,8 @@ var varying = []struct {
 	{regexp.MustCompile(`(turns? in |"wall":")[\d.hmµns]+s`), "$1<duration>"},
 	{regexp.MustCompile(`ed25519:[\w+/]+=*`), "<key>"},
 	{regexp.MustCompile(`bclaw-demo-\d+`), "bclaw-demo-N"},
+	// How these line up depends on the length of the temporary folder's name.
+	{regexp.MustCompile(`(bclaw-demo-N.*\S) +# `), "$1  # "},
 }
 
 // hash matches commits, trees, digests and the ends of turn ids, whole or cut short.

@@ -52,7 +52,17 @@ func interruptible(parent context.Context) context.Context {
 	}
 	// A reader of our progress that goes away must not take the loop with it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() { cancel(interruption{(<-signals).(syscall.Signal)}) }()
+	go func() {
+		cancel(interruption{(<-signals).(syscall.Signal)})
+		// By then the children are gone, and only git can be holding things up. To stop there is like a crash: it loses nothing.
+		childrenGone := time.Now().Add(3 * time.Second)
+		for sig := range signals {
+			if time.Now().After(childrenGone) {
+				fmt.Fprintln(os.Stderr, "\nStopped without waiting for git. Nothing is lost: 'bclaw resume' goes on.")
+				os.Exit(128 + int(sig.(syscall.Signal)))
+			}
+		}
+	}()
 	return ctx
 }
 

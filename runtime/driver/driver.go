@@ -143,6 +143,10 @@ func (d *driver) pickUp() ([]engine.Input, error) {
 		return nil, err
 	}
 	if !l.Owns(d.delivered) {
+		// A journal that has lost its end has also forgotten its commits.
+		if _, err := l.Audit(); err != nil {
+			return nil, err
+		}
 		return nil, fmt.Errorf("the branch %s has commits that the loop did not make, and nothing vouches for them. Keep them under another name (git branch -m %[1]s NAME), and resume again", l.Branch)
 	}
 	// The branch is moved even if it is in place: that also refuses one which the user has checked out.

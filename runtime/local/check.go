@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/evidence"
-	"bclaw/runtime/process"
 	"bclaw/runtime/protect"
 	"bclaw/runtime/report"
 	"bclaw/runtime/tree"
@@ -22,7 +23,7 @@ import (
 func (l *Launcher) Check(ctx context.Context, check worker.Check) (worker.Checked, error) {
 	checked, err := l.check(ctx, check)
 	// A cause may quote the report.
-	mask := process.NewMasker(withEnv(l.env, check.Command.Env))
+	mask := l.masker(check.Command.Env)
 	for i, cause := range checked.Run.Causes {
 		checked.Run.Causes[i] = mask.Mask(cause)
 	}
@@ -31,9 +32,13 @@ func (l *Launcher) Check(ctx context.Context, check worker.Check) (worker.Checke
 
 func (l *Launcher) check(ctx context.Context, check worker.Check) (worker.Checked, error) {
 	checked := worker.Checked{Run: engine.CommandRun{Command: check.Name, Outcome: evidence.Green}}
+	changes, err := l.Repo.Changes(ctx, check.Baseline.Tree, check.Tree.Tree)
+	if err != nil {
+		return checked, err
+	}
 	if check.Writes {
 		check.Command.Report = ""
-	} else if err := l.guard(ctx, check, &checked); err != nil || checked.Run.Outcome != evidence.Green {
+	} else if err := l.guard(ctx, check, changes, &checked); err != nil || checked.Run.Outcome != evidence.Green {
 		return checked, err
 	}
 
@@ -67,6 +72,9 @@ func (l *Launcher) check(ctx context.Context, check worker.Check) (worker.Checke
 	if check.Command.Report != "" {
 		judgeReport(&checked, run, check.Command, cmp.Or(check.Tests, checked.Tests))
 	}
+	if strays := l.strayLinks(check.Site, changes); len(strays) > 0 && !check.Writes {
+		mark(&checked, evidence.Refused, "new links lead to files that are not in the tree, and would not be delivered: "+tree.Describe(strays))
+	}
 	return checked, l.judgeChanges(ctx, check, &checked)
 }
 
@@ -85,11 +93,12 @@ type links struct {
 }
 
 // guard refuses the command, without running it, while something that it rests on differs from the baseline.
-func (l *Launcher) guard(ctx context.Context, check worker.Check, checked *worker.Checked) error {
-	changes, err := l.Repo.Changes(ctx, check.Baseline.Tree, check.Tree.Tree)
+func (l *Launcher) guard(ctx context.Context, check worker.Check, changes []tree.Change, checked *worker.Checked) error {
+	reconverted, err := l.Repo.Reconverted(ctx, check.Baseline.Tree, check.Tree.Tree, changes)
 	if err != nil {
 		return err
 	}
+	changes = slices.Concat(changes, reconverted)
 	// No phase may edit the plan, so that is compared with the start and never with a later baseline.
 	restored := check.Baseline
 	if check.Baseline.Tree != l.Start.Tree {
@@ -126,6 +135,26 @@ func (l *Launcher) guard(ctx context.Context, check worker.Check, checked *worke
 	return err
 }
 
+// strayLinks returns the changed paths that lead out of a site, to a place that an agent can write.
+func (l *Launcher) strayLinks(name string, changes []tree.Change) []tree.Change {
+	root := l.site(name).worktree.Root
+	within := func(target string) func(string) bool {
+		return func(dir string) bool {
+			dir, _ = filepath.EvalSymlinks(dir)
+			rel, err := filepath.Rel(dir, target)
+			return err == nil && filepath.IsLocal(rel)
+		}
+	}
+	return slices.DeleteFunc(changes, func(c tree.Change) bool {
+		link := filepath.Join(root, c.Path)
+		if _, err := os.Readlink(link); err != nil {
+			return true
+		}
+		target, err := filepath.EvalSymlinks(link)
+		return err != nil || within(target)(root) || !slices.ContainsFunc(append([]string{l.Home, "/dev/shm"}, l.caches()...), within(target))
+	})
+}
+
 func judgeReport(checked *worker.Checked, run execution, command plan.Command, baseline *report.Report) {
 	if run.tests == nil {
 		mark(checked, evidence.Refused, "it left no test report: "+run.unreported)
@@ -143,6 +172,9 @@ func judgeReport(checked *worker.Checked, run execution, command plan.Command, b
 	}
 	if len(skipped) > 0 {
 		mark(checked, evidence.Refused, "tests that ran before are now skipped: "+tree.List(skipped))
+	}
+	if silent := run.tests.StillSilent(baseline); len(silent) > 0 {
+		mark(checked, evidence.Refused, "tests that could not run before still do not, in "+tree.List(silent))
 	}
 	// A baseline that was cut short cannot show a test being skipped, and only protect can stand in for it.
 	if doubtful := run.tests.SkippedBeyond(baseline); len(doubtful) > 0 && len(baseline.Problems) > 0 && len(command.Protect) == 0 {

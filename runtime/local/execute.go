@@ -49,7 +49,9 @@ func (l *Launcher) execute(ctx context.Context, check worker.Check, at tree.Snap
 		return execution{exit: process.Exit{Code: -1}, failure: "the workspace's set-up fails on this tree", output: broken.Detail}, nil
 	}
 	s, command := l.site(check.Site), check.Command
-	s.judgedAt = at.Tree
+	if err := s.judging(at.Tree); err != nil {
+		return e, err
+	}
 	c, err := l.newChild(s, command.Program, process.WithoutModelKeys(l.env))
 	if err != nil {
 		return e, err

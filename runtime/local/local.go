@@ -31,6 +31,8 @@ type Config struct {
 	Start tree.Snapshot
 	// Dir is the loop's own folder on this device, and Logs its folder for children's output.
 	Dir, Logs string
+	// Family is the folder by which the loop's processes are known. It is in the store, which outlives Dir.
+	Family string
 	// Home is the device's state folder, and Keys the folder of its keys.
 	Home, Keys string
 }
@@ -41,6 +43,7 @@ type Launcher struct {
 	supervisor *process.Supervisor
 	env        []string
 	caches     func() []string
+	dotenv     func() []string
 	scratch    func() (string, error)
 	links      links
 
@@ -48,15 +51,20 @@ type Launcher struct {
 	sites    map[string]*site
 	removals sync.WaitGroup
 	children atomic.Int64
+	// sandboxes says, by agent, whether its CLI's own sandbox can start.
+	sandboxes sync.Map
 }
 
 // Open ends whatever an earlier driver of the loop left running. The caller must hold the loop's lock.
 func Open(config Config) (*Launcher, error) {
-	supervisor, err := process.NewSupervisor(filepath.Join(config.Dir, "processes"))
+	supervisor, err := process.NewSupervisor(config.Family)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := supervisor.EndStrays(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(config.Dir, 0o700); err != nil {
 		return nil, err
 	}
 	env := environ()
@@ -64,6 +72,7 @@ func Open(config Config) (*Launcher, error) {
 		Config: config, supervisor: supervisor, env: env, sites: map[string]*site{},
 		caches:  sync.OnceValue(func() []string { return process.BuildCaches(env) }),
 		scratch: sync.OnceValues(config.makeScratch),
+		dotenv:  sync.OnceValue(config.readDotenv),
 	}, nil
 }
 
@@ -77,7 +86,7 @@ func environ() []string {
 // Close removes every site, also those that a crash left. Whatever was worth keeping must be on a ref by now.
 func (l *Launcher) Close() error {
 	l.removals.Wait()
-	return errors.Join(workspace.RemoveAll(l.scratchDir()), workspace.RemoveAll(l.Dir))
+	return errors.Join(workspace.RemoveAll(l.scratchDir()), workspace.RemoveAll(l.Dir), workspace.RemoveAll(l.Family))
 }
 
 // Salvage implements worker.Launcher.
@@ -129,8 +138,8 @@ func (l *Launcher) newChild(s *site, program plan.Program, inherited []string) (
 	tmp := filepath.Join(scratch, strconv.FormatInt(l.children.Add(1), 10))
 	c := &child{dir: dir, tmp: tmp, Spec: process.Spec{Argv: program.Argv, Dir: filepath.Join(s.worktree.Root, l.Workspace.Dir)}}
 	c.Env = withEnv(append(slices.Clip(inherited), "TMPDIR="+tmp), program.Env)
-	c.mask = process.NewMasker(withEnv(l.env, program.Env))
-	if program.Sandbox && process.CanConfine() {
+	c.mask = l.masker(program.Env)
+	if program.Sandbox {
 		c.Confine = &process.Confinement{
 			Writable:  slices.Concat([]string{s.worktree.Root, dir, tmp}, l.caches(), program.Writable),
 			Protected: append(l.Repo.Checkouts(), l.Repo.CommonDir, l.Home),
@@ -160,7 +169,11 @@ func (c *child) clean() { _, _ = workspace.RemoveAll(c.dir), workspace.RemoveAll
 
 // run returns in words how the child failed, or "". The error is ours, never the child's.
 func (l *Launcher) run(ctx context.Context, c *child) (exit process.Exit, failure string, err error) {
-	exit, err = l.supervisor.Run(ctx, c.Spec)
+	spec := c.Spec
+	if !process.CanConfine() {
+		spec.Confine = nil
+	}
+	exit, err = l.supervisor.Run(ctx, spec)
 	if start, ok := errors.AsType[*process.StartError](err); ok {
 		return process.Exit{Code: -1}, start.Error(), nil
 	}

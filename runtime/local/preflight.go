@@ -11,8 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/harness"
 	"bclaw/runtime/process"
 	"bclaw/runtime/protect"
 	"bclaw/runtime/tree"
@@ -20,6 +22,7 @@ import (
 )
 
 // Preflight finds what would keep a plan from running here, before anything is launched or stored.
+// Its agent CLIs are left to Programs.
 func Preflight(ctx context.Context, p *plan.Plan, repo *workspace.Repo, start tree.ID) error {
 	if dir := path.Clean(p.Workspace.Dir); dir != "." {
 		if _, err := repo.Stat(ctx, start, dir); errors.Is(err, fs.ErrNotExist) {
@@ -29,8 +32,8 @@ func Preflight(ctx context.Context, p *plan.Plan, repo *workspace.Repo, start tr
 	f := finder{p.Workspace, repo, start}
 	for _, name := range slices.Sorted(maps.Keys(p.Agents)) {
 		agent := p.Agents[name]
-		if agent.Harness != plan.HarnessCommand {
-			return fmt.Errorf("agent %q: this bclaw cannot drive the harness %q: use harness = \"command\" with the program's argv", name, agent.Harness)
+		if len(agent.Argv) == 0 {
+			continue
 		}
 		if err := f.find(ctx, agent.Program, false); err != nil {
 			return fmt.Errorf("agent %q: %w", name, err)
@@ -42,6 +45,26 @@ func Preflight(ctx context.Context, p *plan.Plan, repo *workspace.Repo, start tr
 		}
 	}
 	return nil
+}
+
+// Programs probes a plan's agent CLIs, and returns their names and versions by agent.
+func Programs(ctx context.Context, p *plan.Plan) (map[string]string, error) {
+	names := slices.Sorted(maps.Keys(p.Agents))
+	versions, errs := make([]string, len(names)), make([]error, len(names))
+	var probes sync.WaitGroup
+	for i, name := range names {
+		probes.Go(func() { versions[i], errs[i] = harness.Probe(ctx, p.Agents[name], environ()) })
+	}
+	probes.Wait()
+	programs := map[string]string{}
+	for i, name := range names {
+		if errs[i] != nil {
+			return nil, fmt.Errorf("agent %q: %w", name, errs[i])
+		} else if versions[i] != "" {
+			programs[name] = versions[i]
+		}
+	}
+	return programs, nil
 }
 
 type finder struct {

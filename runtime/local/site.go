@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"bclaw/compiler/plan"
@@ -21,6 +22,8 @@ type site struct {
 	worktree *workspace.Worktree
 	// setUpAt is the tree on which set-up last succeeded, and judgedAt the one on which a command last ran.
 	setUpAt, judgedAt tree.ID
+	// stock is what copy and setup had made before the first command ran.
+	stock workspace.Stock
 }
 
 const (
@@ -78,13 +81,16 @@ func (l *Launcher) prepare(ctx context.Context, name string, at tree.Snapshot, o
 
 // furnish checks a tree out, and sets it up unless that has been done for the same inputs.
 func (l *Launcher) furnish(ctx context.Context, s *site, name string, at tree.Snapshot, owner plan.Program) error {
-	if err := l.checkOut(ctx, s, name, at); err != nil || len(l.Workspace.Setup) == 0 {
+	stale, err := l.setUpIsStale(ctx, s, name, at.Tree)
+	if err != nil {
 		return err
 	}
-	if s.setUpAt != "" {
-		if stale, err := l.inputsDiffer(ctx, s.setUpAt, at.Tree); err != nil || !stale {
-			return err
-		}
+	// Set-up seldom removes what it made from another tree, and that must not sway a verdict.
+	if stale && strings.HasPrefix(name, worker.CommandSite) {
+		*s = site{}
+	}
+	if err := l.checkOut(ctx, s, name, at); err != nil || len(l.Workspace.Setup) == 0 || s.setUpAt != "" && !stale {
+		return err
 	}
 	s.setUpAt = ""
 	if err := l.setUp(ctx, s, name, owner); err != nil {
@@ -94,26 +100,42 @@ func (l *Launcher) furnish(ctx context.Context, s *site, name string, at tree.Sn
 	return s.worktree.Settle(ctx)
 }
 
+// setUpIsStale takes every file for an input where commands run, unless the plan names the inputs.
+func (l *Launcher) setUpIsStale(ctx context.Context, s *site, name string, at tree.ID) (bool, error) {
+	switch {
+	case len(l.Workspace.Setup) == 0 || s.setUpAt == at:
+		return false, nil
+	case s.setUpAt == "":
+		return true, nil
+	case len(l.Workspace.SetupInputs) == 0:
+		return strings.HasPrefix(name, worker.CommandSite), nil
+	}
+	changes, err := l.Repo.Changes(ctx, s.setUpAt, at)
+	return slices.ContainsFunc(changes, func(c tree.Change) bool { return protect.Matches(l.Workspace.SetupInputs, c.Path) }), err
+}
+
 func (l *Launcher) checkOut(ctx context.Context, s *site, name string, at tree.Snapshot) (err error) {
-	if s.worktree == nil {
-		s.worktree, err = l.Repo.NewWorktree(ctx, l.siteDir(name), at, l.Workspace.Copy)
-	} else {
+	if s.worktree != nil {
 		// Nothing runs at a site between its last Seal or Changes and this.
-		err = s.worktree.Reuse(ctx, at)
+		if err := s.worktree.Reuse(ctx, at); err != nil || s.judgedAt == "" || s.judgedAt == at.Tree {
+			return err
+		}
+		// What was built from another tree must not sway a verdict on this one.
+		if s.judgedAt = ""; s.worktree.Restock(s.stock) {
+			return s.worktree.Sweep(ctx)
+		}
 	}
-	// What was built from another tree must not sway a verdict on this one.
-	if err == nil && s.judgedAt != "" && s.judgedAt != at.Tree {
-		s.judgedAt, err = "", s.worktree.Sweep(ctx)
-	}
+	*s = site{}
+	s.worktree, err = l.Repo.NewWorktree(ctx, l.siteDir(name), at, l.Workspace.Copy)
 	return err
 }
 
-func (l *Launcher) inputsDiffer(ctx context.Context, from, to tree.ID) (bool, error) {
-	if len(l.Workspace.SetupInputs) == 0 {
-		return false, nil
+// judging notes that a command is about to run on a tree.
+func (s *site) judging(at tree.ID) (err error) {
+	if s.judgedAt = at; s.stock == nil {
+		s.stock, err = s.worktree.TakeStock()
 	}
-	changes, err := l.Repo.Changes(ctx, from, to)
-	return slices.ContainsFunc(changes, func(c tree.Change) bool { return protect.Matches(l.Workspace.SetupInputs, c.Path) }), err
+	return err
 }
 
 // setUp runs code from the tree, so it is confined as the site's owner is, and gets no model key.

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bclaw/runtime/attempt"
+	"bclaw/runtime/harness"
 	"bclaw/runtime/process"
 	"bclaw/runtime/worker"
 	"bclaw/runtime/workspace"
@@ -29,44 +31,28 @@ const (
 
 // Launch implements worker.Launcher.
 func (l *Launcher) Launch(ctx context.Context, order worker.Order) (worker.Return, error) {
-	s, fence := l.site(order.Site), order.Contract.Fence
-	back := worker.Return{Fence: fence}
+	s, back := l.site(order.Site), worker.Return{Fence: order.Contract.Fence}
 	c, err := l.newChild(s, order.Agent.Program, l.env)
 	if err != nil {
 		return back, err
 	}
 	defer c.clean()
-	if err := c.instruct(order); err != nil {
-		return back, err
+	run := l.runCommand
+	if _, isCLI := harness.For(order.Agent.Harness); isCLI {
+		run = l.runCLI
 	}
-
-	name := fmt.Sprintf("%s.%d", fence.Turn, fence.Epoch)
-	stdout, stderr, final := l.newLog(c, name+".stdout"), l.newLog(c, name+".stderr"), process.NewTail(maxResult)
-	c.Argv = slices.Concat(order.Agent.Argv, order.Agent.Args)
-	c.Timeout, c.Stdout, c.Stderr = order.Timeout, io.MultiWriter(stdout, final), stderr
-	exit, failure, err := l.run(ctx, c)
-	if err := errors.Join(err, stdout.Close(), stderr.Close()); err != nil {
+	if err := run(ctx, c, order, &back); err != nil {
 		return back, err
 	}
 	fail := func(cause attempt.Cause, detail string) {
-		if back.Failure == nil {
-			back.Failure = &attempt.Failure{Cause: cause, Detail: strings.TrimSpace(detail)}
-		}
-	}
-	switch {
-	case exit.Cancelled:
-		fail(attempt.CauseInterrupted, "it was interrupted")
-	case exit.TimedOut:
-		fail(attempt.CauseTimeout, "the agent "+failure)
-	case failure != "":
-		fail(attempt.CauseExit, "the agent failed: "+failure+"\n"+stderr.Excerpt(1500))
+		back.Failure = cmp.Or(back.Failure, &attempt.Failure{Cause: cause, Detail: c.mask.Mask(strings.TrimSpace(detail))})
 	}
 
 	file, err := c.readResult()
 	if err != nil {
 		fail(attempt.CauseInvalid, "the file BCLAW_RESULT cannot be read: "+err.Error())
 	}
-	back.File, back.Final = c.mask.Overwrite(file), c.mask.Overwrite(final.Bytes())
+	back.File = c.mask.Overwrite(file)
 
 	// Even an interrupted turn's work is kept.
 	ctx = context.WithoutCancel(ctx)
@@ -75,6 +61,9 @@ func (l *Launcher) Launch(ctx context.Context, order worker.Order) (worker.Retur
 	} else {
 		back.Changes, err = s.worktree.Changes(ctx)
 	}
+	for i, change := range back.Changes {
+		back.Changes[i].Path = c.mask.ValuesOnly().Mask(change.Path)
+	}
 	if unsealable, ok := errors.AsType[*workspace.UnsealableError](err); ok {
 		fail(attempt.CauseInvalid, "the tree cannot be committed: "+unsealable.Error())
 		return back, nil
@@ -82,20 +71,59 @@ func (l *Launcher) Launch(ctx context.Context, order worker.Order) (worker.Retur
 	return back, err
 }
 
-// instruct writes the brief and the contract, and tells the child where they are.
-func (c *child) instruct(order worker.Order) error {
-	contract, err := json.Marshal(order.Contract, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
+// runCommand runs a worker that is any program.
+func (l *Launcher) runCommand(ctx context.Context, c *child, order worker.Order, back *worker.Return) (err error) {
+	if _, err := c.instruct(order, c.dir); err != nil {
 		return err
 	}
-	briefPath, contractPath := filepath.Join(c.dir, "brief.md"), filepath.Join(c.dir, "contract.json")
-	text, files := order.Brief.Render(c.dir)
-	files[briefPath], files[contractPath] = text, string(contract)
+	final := process.NewTail(maxResult)
+	c.Argv, c.Stdout, c.Stderr = slices.Concat(order.Agent.Argv, order.Agent.Args), final, io.Discard
+	_, back.Failure, _, err = l.runWorker(ctx, c, order)
+	back.Final = c.mask.Overwrite(final.Bytes())
+	return err
+}
+
+func logName(order worker.Order, kind string) string {
+	return fmt.Sprintf("%s.%d.%s", order.Contract.Fence.Turn, order.Contract.Fence.Epoch, kind)
+}
+
+// runWorker runs a child and logs its streams. It returns the failure that its way of ending shows, and a part of its stderr.
+func (l *Launcher) runWorker(ctx context.Context, c *child, order worker.Order) (_ process.Exit, _ *attempt.Failure, complaint string, _ error) {
+	stdout, stderr := l.newLog(c, logName(order, "stdout")), l.newLog(c, logName(order, "stderr"))
+	c.Timeout, c.Stdout, c.Stderr = order.Timeout, io.MultiWriter(stdout, c.Stdout), io.MultiWriter(stderr, c.Stderr)
+	exit, how, err := l.run(ctx, c)
+	complaint = stderr.Excerpt(1500)
+	var failure *attempt.Failure
+	switch {
+	case exit.Cancelled:
+		failure = &attempt.Failure{Cause: attempt.CauseInterrupted, Detail: "it was interrupted"}
+	case exit.TimedOut:
+		failure = &attempt.Failure{Cause: attempt.CauseTimeout, Detail: "the agent " + how}
+	case how != "":
+		failure = &attempt.Failure{Cause: attempt.CauseExit, Detail: strings.TrimSpace("the agent failed: " + how + "\n" + complaint)}
+	}
+	return exit, failure, complaint, errors.Join(err, stdout.Close(), stderr.Close())
+}
+
+func writeFiles(files map[string]string) error {
 	for path, content := range files {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// instruct writes the brief and the contract, tells the child where they are, and returns the brief.
+// The files that the brief names go into annex.
+func (c *child) instruct(order worker.Order, annex string) (string, error) {
+	contract, err := json.Marshal(order.Contract, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return "", err
+	}
+	briefPath, contractPath := filepath.Join(c.dir, "brief.md"), filepath.Join(c.dir, "contract.json")
+	text, files := order.Brief.Render(annex)
+	files[briefPath], files[contractPath] = text, string(contract)
 	c.Stdin = briefPath
 	c.setPlace(order.Contract.Place)
 	c.Env = append(c.Env,
@@ -106,7 +134,7 @@ func (c *child) instruct(order worker.Order) error {
 		"BCLAW_CONTRACT="+contractPath,
 		"BCLAW_RESULT="+filepath.Join(c.dir, resultFile),
 	)
-	return nil
+	return text, writeFiles(files)
 }
 
 func (c *child) readResult() ([]byte, error) {

@@ -7,6 +7,7 @@
 //	loops/ID/cells/          launches, closes, a person's decisions and requests, and test baselines
 //	loops/ID/blobs/          bodies too long for the journal
 //	loops/ID/logs/           what children printed
+//	loops/ID/processes/      what marks the processes of a loop that is being driven
 //	loops/ID/head.json       a closed loop's summary; only a cache
 package loops
 
@@ -178,6 +179,9 @@ func (s *Store) IDs() ([]string, error) { return s.dir.List() }
 
 // Driver says which process drives a loop, or nil if none does.
 func (s *Store) Driver(id string) *store.LockedError { return s.loop(id).Driver() }
+
+// FamilyDir is the folder by which a loop's processes are known.
+func (s *Store) FamilyDir(id string) string { return s.dir.Sub(id).Path("processes") }
 
 // IsClosed reports whether the loop's cache says so. Only its journal can confirm that.
 func (s *Store) IsClosed(id string) bool { return s.loop(id).head() != nil }

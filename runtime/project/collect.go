@@ -38,7 +38,7 @@ func (p *Project) Collect(ctx context.Context, logsBefore time.Time) (all []Coll
 	}
 	var faults []error
 	for _, id := range ids {
-		if !exists(p.workDir(id)) && logsBefore.IsZero() {
+		if !p.hasLeftovers(id) && logsBefore.IsZero() {
 			continue
 		}
 		done, err := p.collect(ctx, id, logsBefore)
@@ -50,6 +50,10 @@ func (p *Project) Collect(ctx context.Context, logsBefore time.Time) (all []Coll
 		}
 	}
 	return all, errors.Join(faults...)
+}
+
+func (p *Project) hasLeftovers(id string) bool {
+	return exists(p.workDir(id)) || exists(p.Store.FamilyDir(id))
 }
 
 func exists(name string) bool {
@@ -70,7 +74,7 @@ func (p *Project) collect(ctx context.Context, id string, logsBefore time.Time) 
 		return done, err
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
-	if exists(p.workDir(id)) {
+	if p.hasLeftovers(id) {
 		if err := p.collectWorktrees(ctx, l, &done); err != nil {
 			return done, fmt.Errorf("loop %s: %w", id, err)
 		}

@@ -215,6 +215,6 @@ func (p *Project) workDir(id string) string {
 func (p *Project) launcher(l *loops.Loop) (*local.Launcher, error) {
 	return local.Open(local.Config{
 		Repo: p.Repo, Workspace: l.Plan.Workspace, Start: l.Origin(),
-		Dir: p.workDir(l.Loop), Logs: l.LogDir(), Home: p.device.Dir, Keys: p.device.KeysDir(),
+		Dir: p.workDir(l.Loop), Logs: l.LogDir(), Family: p.Store.FamilyDir(l.Loop), Home: p.device.Dir, Keys: p.device.KeysDir(),
 	})
 }

@@ -74,14 +74,14 @@ func (p *Project) TakeOver(id string, order loops.Takeover) (seat engine.Seat, e
 
 // endStrays ends what a dead driver left running. It does not read the loop, so that may be damaged.
 func (p *Project) endStrays(id string) error {
-	if !exists(p.workDir(id)) {
+	if !exists(p.Store.FamilyDir(id)) {
 		return nil
 	}
 	lock, err := p.Store.Lock(id)
 	if err != nil {
 		return err
 	}
-	_, err = local.Open(local.Config{Dir: p.workDir(id)})
+	_, err = local.Open(local.Config{Dir: p.workDir(id), Family: p.Store.FamilyDir(id)})
 	return errors.Join(err, lock.Close())
 }
 

@@ -15,13 +15,17 @@ type dependencies struct {
 	// manifests are package.json files. With allManifests, so is each one of the baseline.
 	manifests    []string
 	allManifests bool
+	// anywhere holds the names of runner files that count in any folder.
+	anywhere []string
+	// goals are make's targets. A new file of that name makes one up to date.
+	goals []string
 }
 
 const manifestName = "package.json"
 
 // isRunnerFile ignores case, as just does, and as some file systems do.
 func (d *dependencies) isRunnerFile(name string) bool {
-	return slices.ContainsFunc(d.runnerFiles, func(file string) bool { return strings.EqualFold(file, name) })
+	return slices.Contains(d.anywhere, path.Base(name)) || slices.ContainsFunc(d.runnerFiles, func(file string) bool { return strings.EqualFold(file, name) })
 }
 
 // leadsToProgram also holds for a symbolic link or a submodule on the way to one.
@@ -84,6 +88,9 @@ func (d *dependencies) addCommand(argv []string, dir string) {
 	switch {
 	case slices.Contains(shells, name):
 		d.addShell(args, dir)
+	case slices.Contains([]string{"pytest", "pytest-", "py.test"}, name), name == "python" && slices.Contains(args, "pytest"):
+		// These choose the tests, and can rewrite their outcomes.
+		d.anywhere = append(d.anywhere, "conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 	case name == "go" && len(args) > 0 && args[0] == "run":
 		if at := slices.IndexFunc(args[1:], isOperand); at >= 0 {
 			d.addProgram(args[1+at], dir)

@@ -51,7 +51,7 @@ func (g Guard) Violations(changes []tree.Change) ([]tree.Change, error) {
 		switch {
 		case slices.Contains(sources, change.Path), needs.isRunnerFile(change.Path):
 			touches = true
-		case needs.leadsToProgram(change.Path) && !added:
+		case needs.leadsToProgram(change.Path) && !added, added && slices.Contains(needs.goals, change.Path):
 			touches = true
 		case Matches(g.Command.Protect, change.Path):
 			// With a report, a new test cannot hide an old one: that would be seen to vanish.

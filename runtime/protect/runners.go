@@ -15,12 +15,14 @@ type runner struct {
 	manifest   bool
 	// mixed is set if a recipe's arguments can look like the runner's own flags.
 	mixed bool
+	// fileGoals is set if its operands can name files.
+	fileGoals bool
 }
 
 var runners = []runner{
 	{
 		names: []string{"make", "gmake"}, files: []string{"GNUmakefile", "Makefile"},
-		fileFlags: []string{"-f", "--file", "--makefile"}, dirFlags: []string{"-C", "--directory"},
+		fileFlags: []string{"-f", "--file", "--makefile"}, dirFlags: []string{"-C", "--directory"}, fileGoals: true,
 	},
 	{
 		names: []string{"just"}, files: []string{"justfile", ".justfile"},
@@ -49,6 +51,11 @@ func (d *dependencies) addRunner(r runner, args []string, dir string) {
 	})
 	for _, other := range flagValues(args, r.dirFlags) {
 		dir = path.Join(dir, other)
+	}
+	for _, arg := range args {
+		if r.fileGoals && isOperand(arg) {
+			d.goals = append(d.goals, path.Join(dir, arg))
+		}
 	}
 	files := flagValues(args, r.fileFlags)
 	for _, file := range files {

@@ -2,6 +2,7 @@ package protect
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -82,7 +83,7 @@ func (d *dependencies) addCall(call *syntax.CallExpr, dir string) string {
 	return dir
 }
 
-// unquoted returns a word's text, with "$" for each expansion.
+// unquoted returns a word's text, with "." for the current folder and "$" for any other expansion.
 func unquoted(parts []syntax.WordPart) string {
 	var text strings.Builder
 	for _, part := range parts {
@@ -94,7 +95,12 @@ func unquoted(parts []syntax.WordPart) string {
 		case *syntax.DblQuoted:
 			text.WriteString(unquoted(part.Parts))
 		default:
-			text.WriteByte('$')
+			var source strings.Builder
+			if _ = syntax.NewPrinter().Print(&source, part); slices.Contains([]string{"$PWD", "${PWD}", "$(pwd)"}, source.String()) {
+				text.WriteByte('.')
+			} else {
+				text.WriteByte('$')
+			}
 		}
 	}
 	return text.String()

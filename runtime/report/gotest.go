@@ -32,7 +32,8 @@ type goReader struct {
 type goPackage struct {
 	running map[string]*excerpt
 	output  excerpt
-	failed  bool // a test of it has
+	// heard is set once a test of it has started, and failed once one has failed.
+	heard, failed, unmatched bool
 }
 
 func readGoTest(b *builder, in *bufio.Reader) {
@@ -90,10 +91,11 @@ func (g *goReader) event(e goEvent) {
 	case e.Action == "output":
 		if output == nil {
 			output = &p.output
+			p.unmatched = p.unmatched || strings.HasSuffix(e.Output, "[no tests to run]\n")
 		}
 		g.keep(output, e.Output)
 	case e.Action == "run" && e.Test != "" && output == nil:
-		p.running[e.Test] = &excerpt{}
+		p.running[e.Test], p.heard = &excerpt{}, true
 		g.hold(1, len(e.Test))
 	case status != "" && e.Test == "":
 		g.endPackage(e, p)
@@ -144,6 +146,17 @@ func (g *goReader) abandon(pkg string, p *goPackage) {
 
 func (g *goReader) endPackage(e goEvent, p *goPackage) {
 	g.abandon(e.Package, p)
+	switch {
+	case p.heard, e.Action == "skip": // it has no test files
+	case p.unmatched:
+		g.silent(e.Package, unmatched)
+	case e.Action == "pass":
+		g.silent(e.Package, hollow)
+	case e.FailedBuild == "" || strings.HasSuffix(e.FailedBuild, " ["+e.Package+".test]"):
+		g.silent(e.Package, unbuilt)
+	default:
+		g.silent(e.Package, blocked)
+	}
 	if e.Action == "fail" {
 		if !p.failed && (e.FailedBuild == "" || len(g.Problems) == 0) {
 			g.problem("%s: the package failed outside any test", e.Package)

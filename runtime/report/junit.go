@@ -162,6 +162,11 @@ func (j *junitReader) endTest() {
 		status = Skipped
 	}
 	file := c.class == "test" && len(j.open) == 1 && isNodeFile(c.name)
+	if file {
+		j.silentFile(name, status)
+	} else if status == Failed && c.message == collectionFailure && c.name != "" {
+		j.silent(name, unbuilt)
+	}
 	switch {
 	case status == Failed && (file || isSetupFailure(c.class, c.name, c.message)):
 		j.problem("%s failed outside any test", name)

@@ -53,6 +53,8 @@ var (
 	nodeProblems = []string{"/project/test/broken.test.js failed outside any test"}
 )
 
+var nodeSilent = map[string]Silence{"/broken.test.js": blocked, "/none.test.js": hollow}
+
 // samples are the output of go 1.26, node 20 and pytest 7, with paths changed and
 // node's own stack frames left out.
 var samples = []struct {
@@ -67,11 +69,12 @@ var samples = []struct {
 			"m/build [m/build.test]: the build failed", "m/setup: the package failed outside any test",
 			"m/exits never finished: a test made it exit, or the report was cut off",
 		},
+		map[string]Silence{"m/build": unbuilt, "m/quits": hollow, "m/setup": unbuilt},
 	}, []string{"got 1, want 2", "undefined: missing", "panic: boom", "test timed out", "no database"}},
 	{"go-cached.jsonl", goTest, Report{Tests: goPassing}, nil},
 	{"go-repeated.jsonl", goTest, Report{Tests: goPassing}, nil},
-	{"node.tap", tap, Report{with(nodeTests, tests{"parent": Passed}), nodeProblems}, []string{"strictly equal", "Cannot find module"}},
-	{"node.xml", junit, Report{with(nodeTests, tests{"empty": Passed}), nodeProblems}, []string{"strictly equal", "<anonymous>"}},
+	{"node.tap", tap, Report{with(nodeTests, tests{"parent": Passed}), nodeProblems, nodeSilent}, []string{"strictly equal", "Cannot find module"}},
+	{"node.xml", junit, Report{with(nodeTests, tests{"empty": Passed}), nodeProblems, nodeSilent}, []string{"strictly equal", "<anonymous>"}},
 	{"pytest.xml", junit, Report{
 		tests{
 			"pytest > test_a > test_ok": Passed, "pytest > test_a > test_bad": Failed, "pytest > test_a > test_twice": Failed,
@@ -79,6 +82,7 @@ var samples = []struct {
 			"pytest > test_a.TestGroup > test_n[1]": Passed, "pytest > test_a.TestGroup > test_n[2]": Passed,
 		},
 		[]string{"pytest > test_broken failed outside any test"},
+		map[string]Silence{"pytest > test_broken": unbuilt},
 	}, []string{`"café" == "<tea>"`, "No module named 'missing'", "left open"}},
 }
 

@@ -28,6 +28,8 @@ type Report struct {
 	// Problems are the failures that belong to no test, such as a build error or a
 	// report that was cut off.
 	Problems []string
+	// Silent holds the packages and files that reported no test.
+	Silent map[string]Silence
 }
 
 const nested = " > "
@@ -49,6 +51,12 @@ func (r *Report) Mask(mask func(string) string) {
 	}
 	for i, problem := range r.Problems {
 		r.Problems[i] = mask(problem)
+	}
+	for unit, why := range r.Silent {
+		if masked := mask(unit); masked != unit {
+			delete(r.Silent, unit)
+			r.Silent[masked] = why
+		}
 	}
 }
 

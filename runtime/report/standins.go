@@ -17,9 +17,21 @@ func isNodeFile(name string) bool {
 		(path.IsAbs(name) || strings.Contains(name, "test") && !strings.Contains(name, " "))
 }
 
+// silentFile records such a result. Node does not say which file a test is from, so none is ever known to be unbuilt.
+func (b *builder) silentFile(name string, status Status) {
+	if status == Failed {
+		b.silent(name, blocked)
+	} else {
+		b.silent(name, hollow)
+	}
+}
+
+// collectionFailure is pytest's message for a module that it cannot import.
+const collectionFailure = "collection failure"
+
 // isSetupFailure reports whether a failed result stands for a hook or a suite.
 func isSetupFailure(class, name, message string) bool {
-	return message == "collection failure" || // pytest
+	return message == collectionFailure ||
 		class == "" && name == "TestMain" || // gotestsum
 		class == "Test suite failed to run" || // jest
 		class != "" && (name == "" || name == "initializationError") || // JUnit

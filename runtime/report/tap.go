@@ -199,8 +199,11 @@ func (t *tapReader) endPoint() {
 		explained = explained || sub.status == Failed
 		t.file(level, tapResult{tidy(p.name + nested + sub.name), sub.status})
 	}
-	standIn := p.suite || p.ofNode && p.depth == 0 && len(subtests) == 0 && isNodeFile(p.name) ||
-		p.status == Failed && isSetupFailure("", p.name, "")
+	file := !p.suite && p.ofNode && p.depth == 0 && len(subtests) == 0 && isNodeFile(p.name)
+	if file {
+		t.silentFile(p.name, p.status)
+	}
+	standIn := p.suite || file || p.status == Failed && isSetupFailure("", p.name, "")
 	if !standIn {
 		t.file(level, p.tapResult)
 	}

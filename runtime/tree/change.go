@@ -20,6 +20,8 @@ const (
 	Added    ChangeKind = "added"
 	Modified ChangeKind = "modified"
 	Deleted  ChangeKind = "deleted"
+	// Reconverted is a file that is the same in git, and that is checked out differently.
+	Reconverted ChangeKind = "changed by .gitattributes"
 )
 
 // Tracked returns the changes to paths that the tree already had.

@@ -66,8 +66,8 @@ func (w *Worktree) settledPatterns() string {
 	var patterns []string
 	for path := range w.settled {
 		dir := parent(path)
-		if dir == "" || w.settled[dir] == 0 || len(w.tracked.under(dir)) > 0 {
-			if w.settled[path] != settledFolder || len(w.tracked.under(path)) == 0 {
+		if dir == "" || w.settled[dir].kind == 0 || len(w.tracked.under(dir)) > 0 {
+			if w.settled[path].kind != settledFolder || len(w.tracked.under(path)) == 0 {
 				patterns = append(patterns, "/"+patternEscapes.Replace(path)+"\n")
 			}
 		}

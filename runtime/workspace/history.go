@@ -56,8 +56,9 @@ func (r *Repo) DiffStat(ctx context.Context, from, to tree.Commit) (string, erro
 }
 
 // diff uses plumbing, which reads none of the settings for colour, prefixes, context or order.
+// A large file counts as binary: git takes twenty times its size to compare it line by line.
 func (r *Repo) diff(ctx context.Context, from, to tree.Commit, w io.Writer, format string) error {
-	return r.git.config("diff.suppressBlankEmpty=false").stream(ctx, w, "diff-tree", "-r", format, "--find-renames",
+	return r.git.config("diff.suppressBlankEmpty=false", "core.bigFileThreshold=2m").stream(ctx, w, "diff-tree", "-r", format, "--find-renames",
 		"--no-ext-diff", "--no-textconv", "--ignore-submodules=none", string(from), string(to), "--")
 }
 

@@ -221,7 +221,7 @@ func (w *Worktree) discard(path string) error {
 func (w *Worktree) prune() (pruned bool) {
 	var dirs []string
 	for dir := range w.table.folders {
-		if dir == "" || len(w.tracked.under(dir)) > 0 || w.settled[dir] == settledFolder {
+		if dir == "" || len(w.tracked.under(dir)) > 0 || w.settled[dir].kind == settledFolder {
 			continue
 		}
 		if _, submodule := w.submodules[dir]; !submodule {

@@ -95,6 +95,10 @@ func (w *Worktree) Changes(ctx context.Context) ([]tree.Change, error) {
 // changed, the result is that same snapshot. If the worker is at fault the error is an *UnsealableError,
 // and the snapshot holds all the rest of its work, only for keeping: the worktree stays where it was.
 func (w *Worktree) Seal(ctx context.Context, message string) (tree.Snapshot, []tree.Change, error) {
+	if err := w.recall(ctx); err != nil {
+		return tree.Snapshot{}, nil, err
+	}
+	w.unsettleEdited()
 	d, err := w.differ(ctx)
 	if err != nil {
 		return tree.Snapshot{}, nil, err

@@ -15,37 +15,48 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// settlement says how much of a path belongs to setup. Its value marks the path in the settled file.
-type settlement byte
+// settlement says how much of a path belongs to copy or setup, and what a file held then.
+type settlement struct {
+	kind settledKind
+	content
+}
+
+// settledKind marks a path in the settled file.
+type settledKind rune
 
 const (
-	settledBlob settlement = 'b'
+	// settledBlob is a file that setup made, such as a lockfile. Once a worker edits it, it is the worker's work.
+	settledBlob settledKind = 'b'
+	// settledCopy is one of the user's, and may hold secrets whoever edits it.
+	settledCopy settledKind = 'c'
 	// settledFolder survives a reset, but a file that a worker adds to it is the worker's work.
-	settledFolder settlement = 'f'
+	settledFolder settledKind = 'f'
 	// settledWhole is an ignored folder or a git folder, with all that it will ever hold.
-	settledWhole settlement = 'w'
+	settledWhole settledKind = 'w'
 )
 
 // Settle is called once setup commands have run in a clean worktree. The untracked files that are there
-// now are never sealed, and survive Reset, whatever the ignore rules say. Tracked files are restored.
-func (w *Worktree) Settle(ctx context.Context) error {
+// now are not sealed, and survive Reset, whatever the ignore rules say. Tracked files are restored.
+func (w *Worktree) Settle(ctx context.Context) error { return w.settle(ctx, settledBlob) }
+
+func (w *Worktree) settle(ctx context.Context, files settledKind) error {
 	if err := w.surveyUnlocked(ctx); err != nil {
 		return err
 	}
 	w.table.walk("", func(path string) {
 		switch _, tracked := w.tracked.find(path); {
-		case tracked:
+		case tracked, w.settled[path].kind == settledCopy:
 		case !w.table.stamp(path).mode.is(typeFolder):
-			w.settled[path] = settledBlob
+			w.settled[path] = settlement{files, w.table.stamp(path).content()}
 		case w.table.folders[path] == nil:
-			w.settled[path] = settledWhole
+			w.settled[path] = settlement{kind: settledWhole}
 		case len(w.tracked.under(path)) == 0:
-			w.settled[path] = settledFolder
+			w.settled[path] = settlement{kind: settledFolder}
 		}
 	})
 	var records []string
 	for path, s := range w.settled {
-		records = append(records, string(s)+path)
+		records = append(records, fmt.Sprintf("%c %d %d\t%s", s.kind, s.mtime, s.size, path))
 	}
 	file := filepath.Join(w.dir, settledFile)
 	if err := os.WriteFile(file+".new", []byte(joinRecords(records)), 0o600); err != nil {
@@ -55,7 +66,7 @@ func (w *Worktree) Settle(ctx context.Context) error {
 		return err
 	}
 	for _, sub := range w.presentSubmodules() {
-		if err := sub.Settle(ctx); err != nil {
+		if err := sub.settle(ctx, files); err != nil {
 			return err
 		}
 	}
@@ -69,23 +80,38 @@ func (w *Worktree) loadSettled() error {
 		return nil
 	}
 	for _, record := range splitRecords(string(text)) {
-		if record != "" {
-			w.settled[record[1:]] = settlement(record[0])
+		var s settlement
+		head, path, _ := strings.Cut(record, "\t")
+		if n, _ := fmt.Sscanf(head, "%c %d %d", &s.kind, &s.mtime, &s.size); n == 3 {
+			w.settled[path] = s
 		}
 	}
 	return err
 }
 
 func (w *Worktree) isSettled(path string) bool {
-	if w.settled[path] == settledBlob && !w.table.stamp(path).mode.is(typeFolder) {
+	if kind := w.settled[path].kind; (kind == settledBlob || kind == settledCopy) && !w.table.stamp(path).mode.is(typeFolder) {
 		return true
 	}
 	for ; path != ""; path = parent(path) {
-		if w.settled[path] == settledWhole {
+		if w.settled[path].kind == settledWhole {
 			return true
 		}
 	}
 	return false
+}
+
+// unsettleEdited makes suspects of setup's files that have been written since.
+func (w *Worktree) unsettleEdited() {
+	for path, s := range w.settled {
+		if s.kind != settledBlob {
+			continue
+		}
+		if now, err := lstat(w.table.abs(path)); err == nil && now.content() != s.content {
+			delete(w.settled, path)
+			w.suspects[path] = true
+		}
+	}
 }
 
 // copyIn copies the untracked files and folders of the user's checkout that match globs.

@@ -82,7 +82,7 @@ func (r *Repo) NewWorktree(ctx context.Context, dir string, at tree.Snapshot, co
 	w := r.worktree(dir, Root(dir))
 	if err = w.create(ctx, at); err == nil && len(copyGlobs) > 0 {
 		if err = w.copyIn(copyGlobs); err == nil {
-			err = w.Settle(ctx)
+			err = w.settle(ctx, settledCopy)
 		}
 	}
 	if err != nil {

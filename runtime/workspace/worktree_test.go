@@ -153,20 +153,20 @@ func TestResetFollowsNoSymlink(t *testing.T) {
 	equal(t, sh(t, outside, "cat a b"), "mine\nmine")
 }
 
-func TestCopyAndSetupAreNeverSealed(t *testing.T) {
+func TestCopyAndSetupAreNotSealed(t *testing.T) {
 	r := newRepo(t, `echo 1 > a; printf '.env\ncache/\n' > .gitignore`)
 	sh(t, r.Top, "echo secret > .env; mkdir -p cache/d; echo 1 > cache/d/x; ln -s d/x cache/link; echo dirty > a; touch 'loose [1]'")
 	w, first := newWorktree(t, r, "**/.env", "cache/", "a", "loose*", "absent", ".git/config")
-	sh(t, w.Root, "mkdir gen empty; touch gen/made; echo setup > a; git init -q dep")
+	sh(t, w.Root, "mkdir gen empty; touch gen/made gen/lock; echo setup > a; git init -q dep")
 	check(t, w.Settle(ctx))
 	reset(t, w, first)
 	equal(t, sh(t, w.Root, "cat a .env cache/link"), "1\nsecret\n1")
 
-	sh(t, w.Root, "rm .gitignore; echo more > gen/made; touch gen/mine cache/more")
+	sh(t, w.Root, "rm .gitignore; echo more | tee .env > gen/lock; touch gen/mine cache/more")
 	crashed, err := r.OpenWorktree(w.dir)
 	check(t, err)
-	equal(t, changes(t, crashed), "d:.gitignore a:gen/mine")
-	reset(t, w, seal(t, w, "d:.gitignore a:gen/mine"))
+	seal(t, crashed, "d:.gitignore a:gen/lock a:gen/mine")
+	reset(t, w, seal(t, w, "d:.gitignore a:gen/lock a:gen/mine"))
 	reset(t, w, first)
 	equal(t, sh(t, w.Root, "echo .env* * gen/*"), ".env a cache dep empty gen loose [1] gen/made")
 }
