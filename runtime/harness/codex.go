@@ -1,7 +1,10 @@
 package harness
 
 import (
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -27,14 +30,7 @@ type codex struct {
 func (*codex) invoke(t Turn) Invocation {
 	in := Invocation{Argv: []string{"exec", "--sandbox", "danger-full-access"}, Stdin: t.Brief, State: []string{t.folder("CODEX_HOME", ".codex")}}
 	if t.Bounds != nil {
-		bounds := *t.Bounds
-		if t.Writes {
-			// Codex shuts a writable folder's .git unless it is named. This one is the worktree's own.
-			bounds.Writable = append(slices.Clip(bounds.Writable), filepath.Join(t.Root, ".git"))
-		} else {
-			bounds.Protected = append(slices.Clip(bounds.Protected), t.Root)
-		}
-		in.Argv = codexSandbox(bounds, "exec")
+		in.Argv = codexSandbox(codexBounds(t), "exec")
 	}
 	// With no prompt among the arguments, it reads stdin.
 	in.Argv = append(in.Argv, "--json", "--ephemeral", "--config", `approval_policy="never"`)
@@ -43,6 +39,27 @@ func (*codex) invoke(t Turn) Invocation {
 		in.Argv, in.Files = append(in.Argv, "--output-schema", file), map[string]string{file: string(schema)}
 	}
 	return in
+}
+
+// codexBounds allows for the entries that codex shuts in each writable folder unless they are named.
+// It makes those that are missing, and two turns that share a cache would trip over each other's.
+func codexBounds(t Turn) process.Bounds {
+	bounds := *t.Bounds
+	if !t.Writes {
+		bounds.Protected = append(slices.Clip(bounds.Protected), t.Root)
+	}
+	bounds.Writable = slices.Clone(bounds.Writable)
+	for _, folder := range t.Bounds.Writable {
+		for _, name := range []string{".git", ".agents", ".aws", ".codex"} {
+			path := filepath.Join(folder, name)
+			// A link could lead anywhere.
+			info, err := os.Lstat(path)
+			if (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()) && !slices.Contains(bounds.Protected, folder) {
+				bounds.Writable = append(bounds.Writable, path)
+			}
+		}
+	}
+	return bounds
 }
 
 // codexSandbox starts a subcommand under a permission profile, in which the longest path that matches decides.

@@ -34,6 +34,9 @@ type Project struct {
 	Waiting func(until time.Time)
 	// device is set by Claim.
 	device authority.Device
+	// programs are the agent CLIs of the plan whose digest is probed.
+	programs map[string]string
+	probed   plan.Digest
 }
 
 // Open finds the project that holds dir, and changes nothing.
@@ -138,6 +141,9 @@ func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string
 	if err := local.Preflight(ctx, frozen, p.Repo, start.Tree); err != nil {
 		return nil, false, err
 	}
+	if err := p.probe(ctx, frozen); err != nil {
+		return nil, false, err
+	}
 	if blocker, err := p.Repo.Branch(ctx, path.Clean(loops.BranchPrefix)); err != nil {
 		return nil, false, err
 	} else if blocker != "" {
@@ -155,6 +161,16 @@ func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string
 	opening.Sources = slices.Compact(slices.Sorted(slices.Values(opening.Sources)))
 	l, err = p.Store.Create(frozen, opening, before, now)
 	return l, start.LeftOut && before == nil, err
+}
+
+// probe finds a plan's agent CLIs, which can take seconds, unless that has been done.
+func (p *Project) probe(ctx context.Context, frozen *plan.Plan) (err error) {
+	if p.probed != frozen.Digest {
+		if p.programs, err = local.Programs(ctx, frozen); err == nil {
+			p.probed = frozen.Digest
+		}
+	}
+	return err
 }
 
 // predecessor reads a loop that is to be continued.
@@ -193,6 +209,11 @@ func (p *Project) Drive(ctx context.Context, l *loops.Loop, observe func(engine.
 	if err != nil {
 		return err
 	}
+	// To pause or cancel a loop takes no CLI.
+	if err := p.probe(ctx, l.Plan); err != nil && ctx.Err() == nil && !l.Request(loops.Cancel).Taken() {
+		return fmt.Errorf("%w\nOnce that is mended, 'bclaw resume %s' goes on", err, l.Loop)
+	}
+	l.Turns.Programs = p.programs
 	err = driver.Drive(ctx, driver.Config{
 		Loop: l, Repo: launcher.MaskedRepo(), Launcher: launcher, Memory: brief.NewMemory(os.DirFS(p.Repo.Top), l.Plan.Memory),
 		Now: Now, Observe: observe, Poll: poll, Waiting: p.Waiting,
