@@ -1,8 +1,6 @@
 package harness
 
 import (
-	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -42,7 +40,7 @@ func (*codex) invoke(t Turn) Invocation {
 }
 
 // codexBounds allows for the entries that codex shuts in each writable folder unless they are named.
-// It makes those that are missing, and two turns that share a cache would trip over each other's.
+// It makes those that are missing: below a file that fails, and two turns that share a cache trip over each other.
 func codexBounds(t Turn) process.Bounds {
 	bounds := *t.Bounds
 	if !t.Writes {
@@ -54,7 +52,7 @@ func codexBounds(t Turn) process.Bounds {
 			path := filepath.Join(folder, name)
 			// A link could lead anywhere.
 			info, err := os.Lstat(path)
-			if (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()) && !slices.Contains(bounds.Protected, folder) {
+			if (err != nil || info.IsDir()) && !slices.Contains(bounds.Protected, folder) {
 				bounds.Writable = append(bounds.Writable, path)
 			}
 		}
