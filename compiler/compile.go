@@ -129,11 +129,15 @@ const maxCompiledSize = 128 << 20
 type loadFunc func(*lang.Source, map[string]string) (*lang.Program, lang.Diagnostics)
 
 func analyse(load loadFunc, path string, vars map[string]string) *analysis {
+	return analyseUnsaved(load, nil, path, vars)
+}
+
+func analyseUnsaved(load loadFunc, unsaved lang.Unsaved, path string, vars map[string]string) *analysis {
 	limit := int64(lang.MaxFileSize)
 	if filepath.Ext(path) == ".json" {
 		limit = maxCompiledSize
 	}
-	src, faults := lang.Read(path, limit)
+	src, faults := unsaved.Read(path, limit)
 	if src == nil {
 		return &analysis{checker: checker{faults: faults, file: faults[0].Range}, partial: true}
 	}

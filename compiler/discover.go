@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,6 +22,8 @@ const planFiles = "**/{plan,*.bclaw,.bclaw/**/*}.{hcl,cue}"
 
 // Search narrows what Discover finds.
 type Search struct {
+	// Dir is the folder to look in, if not the current one.
+	Dir string
 	// Tracked leaves out the files that are not in git's index.
 	Tracked bool
 	// Exclude holds valid globs, from the current folder.
@@ -36,9 +39,14 @@ func (s Search) Excludes(path string) bool {
 
 // Discover lists the plan files in and below the current folder that git does not ignore.
 func Discover(search Search) ([]string, error) {
-	paths, err := candidates(search.Tracked)
+	paths, err := candidates(cmp.Or(search.Dir, "."), search.Tracked)
 	if err != nil {
 		return nil, fmt.Errorf("looking for plan files: %w", err)
+	}
+	for i, path := range paths {
+		if search.Dir != "" {
+			paths[i] = filepath.Join(search.Dir, path)
+		}
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		if !doublestar.MatchUnvalidated(planFiles, filepath.ToSlash(path)) || search.Excludes(path) {
@@ -52,15 +60,15 @@ func Discover(search Search) ([]string, error) {
 	return slices.Compact(paths), nil
 }
 
-func candidates(tracked bool) ([]string, error) {
-	args := []string{"ls-files", "-z", "--cached"}
+func candidates(dir string, tracked bool) ([]string, error) {
+	args := []string{"-C", dir, "ls-files", "-z", "--cached"}
 	if !tracked {
 		args = append(args, "--others", "--exclude-standard")
 	}
 	out, err := git(append(args, "--", "*.hcl", "*.cue")...)
 	if !tracked && errors.Is(err, errNoRepository) {
 		// Outside a repository nothing is ignored.
-		return doublestar.Glob(os.DirFS("."), "**/*.{hcl,cue}", doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+		return doublestar.Glob(os.DirFS(dir), "**/*.{hcl,cue}", doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 	}
 	return strings.Split(out, "\x00"), err
 }

@@ -79,7 +79,9 @@ type Diagnostic struct {
 	Message  string
 	Range    Range
 	// Hint says what to do about it.
-	Hint  string
+	Hint string
+	// Meant is the right spelling, if the hint suggests one.
+	Meant string
 	Notes []Note
 	// Trace is the run that shows the fault, if it takes a run to show it.
 	Trace []TraceStep
@@ -99,7 +101,7 @@ type TraceStep struct {
 
 // Hintf sets the hint.
 func (d *Diagnostic) Hintf(format string, args ...any) *Diagnostic {
-	d.Hint = fmt.Sprintf(format, args...)
+	d.Hint, d.Meant = fmt.Sprintf(format, args...), ""
 	return d
 }
 
@@ -114,7 +116,7 @@ func (d *Diagnostic) Note(at Range, message string) *Diagnostic {
 // Suggest makes the hint a spelling, if there is one.
 func (d *Diagnostic) Suggest(spelling string) *Diagnostic {
 	if spelling != "" {
-		d.Hintf("did you mean %q?", spelling)
+		d.Hintf("did you mean %q?", spelling).Meant = spelling
 	}
 	return d
 }

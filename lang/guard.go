@@ -32,6 +32,9 @@ const (
 // next. Whatever a plan does, the caller loses no memory or goroutine to it.
 // The zero value is ready for use.
 type Evaluator struct {
+	// Unsaved stands in for imports and for the files that expressions read.
+	Unsaved Unsaved
+
 	worker   *exec.Cmd
 	requests io.WriteCloser
 	replies  *bufio.Reader
@@ -51,10 +54,10 @@ func (e *Evaluator) Load(root *Source, vars map[string]string) (*Program, Diagno
 	if root.IsBuiltin() {
 		return (&loader{vars: vars}).load(root)
 	}
-	if program, faults, ok := loadIfCheap(root, vars); ok {
+	if program, faults, ok := loadIfCheap(request{root, vars, e.Unsaved}); ok {
 		return program, faults
 	}
-	answer, err := e.ask(request{root, vars})
+	answer, err := e.ask(request{root, vars, e.Unsaved})
 	if err != nil || answer.last {
 		e.Close()
 	}

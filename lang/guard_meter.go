@@ -36,10 +36,10 @@ func (m *meter) afford(price int) bool {
 }
 
 // loadIfCheap leaves a library's panic to the worker too, where it becomes a fault.
-func loadIfCheap(root *Source, vars map[string]string) (program *Program, faults Diagnostics, ok bool) {
+func loadIfCheap(r request) (program *Program, faults Diagnostics, ok bool) {
 	defer func() { _ = recover() }()
-	l := &loader{vars: vars, meter: &meter{}}
-	program, faults = l.load(root)
+	l := &loader{vars: r.vars, unsaved: r.unsaved, meter: &meter{}}
+	program, faults = l.load(r.root)
 	return program, faults, l.meter.afford(0)
 }
 

@@ -35,7 +35,7 @@ var bombs = map[string]string{
 
 func TestNoBombIsCheap(t *testing.T) {
 	for name, text := range bombs {
-		if _, _, ok := loadIfCheap(NewSource(name, []byte(text)), nil); ok {
+		if _, _, ok := loadIfCheap(request{root: NewSource(name, []byte(text))}); ok {
 			t.Errorf("%s was loaded with no guard", name)
 		}
 	}

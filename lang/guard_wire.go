@@ -10,8 +10,9 @@ import (
 )
 
 type request struct {
-	root *Source
-	vars map[string]string
+	root    *Source
+	vars    map[string]string
+	unsaved Unsaved
 }
 
 type reply struct {
@@ -132,15 +133,20 @@ func (w *wire) place(r *Range) {
 
 func (w *wire) request(r *request) {
 	w.source(&r.root)
-	names := slices.Collect(maps.Keys(r.vars))
+	wireMap(w, &r.vars)
+	wireMap(w, &r.unsaved)
+}
+
+func wireMap[M ~map[string]string](w *wire, m *M) {
+	names := slices.Collect(maps.Keys(*m))
 	if w.reading {
-		r.vars = map[string]string{}
+		*m = map[string]string{}
 	}
 	wireList(w, &names, func(name *string) {
-		value := r.vars[*name]
+		value := (*m)[*name]
 		wireText(w, name)
 		if wireText(w, &value); w.reading {
-			r.vars[*name] = value
+			(*m)[*name] = value
 		}
 	})
 }
@@ -166,6 +172,7 @@ func (w *wire) diagnostic(p **Diagnostic) {
 	wireText(w, &d.Severity)
 	wireText(w, &d.Message)
 	wireText(w, &d.Hint)
+	wireText(w, &d.Meant)
 	w.place(&d.Range)
 	wireList(w, &d.Notes, func(note *Note) {
 		wireText(w, &note.Message)

@@ -60,7 +60,7 @@ func supervise(r request) (out *wire, last bool) {
 	}
 	refuse := func(at Range, why string) (*wire, bool) { return encode(refusal(r.root, at, why)), true }
 
-	l, done := &loader{vars: r.vars}, make(chan *wire)
+	l, done := &loader{vars: r.vars, unsaved: r.unsaved}, make(chan *wire)
 	l.busy(r.root.Whole())
 	deadline := processorTime() + MaxTime
 	go func() {

@@ -22,8 +22,9 @@ type Program struct {
 // loader holds the state of one Load.
 type loader struct {
 	Program
-	faults Diagnostics
-	vars   map[string]string
+	faults  Diagnostics
+	vars    map[string]string
+	unsaved Unsaved
 	// blocks gathers the top-level blocks of every file.
 	blocks []*rawBlock
 	// loading maps each file met, by its real path, to whether its imports are still being followed.
@@ -84,16 +85,13 @@ func (l *loader) follow(from *Source, item *Value) {
 		l.Top.Partial = true
 		return
 	}
-	path := from.resolve(item.text)
+	path := from.Resolve(item.text)
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		l.importFile(path, item.Range)
 		return
 	}
-	entries, err := os.ReadDir(path)
-	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool {
-		ext := strings.ToLower(filepath.Ext(e.Name()))
-		return e.IsDir() || strings.HasPrefix(e.Name(), ".") || ext != ".hcl" && ext != ".cue"
-	})
+	entries, err := l.unsaved.list(path)
+	entries = slices.DeleteFunc(entries, func(name string) bool { return strings.HasPrefix(name, ".") || !IsPlanName(name) })
 	if err != nil {
 		l.refuseImport(UnknownReference, item.Range, err.Error())
 	} else if len(entries) == 0 {
@@ -101,7 +99,7 @@ func (l *loader) follow(from *Source, item *Value) {
 	}
 	self := RealPath(from.Name)
 	for _, entry := range entries {
-		if file := filepath.Join(path, entry.Name()); RealPath(file) != self {
+		if file := filepath.Join(path, entry); RealPath(file) != self {
 			l.importFile(file, item.Range)
 		}
 	}
@@ -116,7 +114,7 @@ func (l *loader) importFile(path string, at Range) {
 		}
 		return
 	}
-	src, err := read(path, MaxFileSize)
+	src, err := l.unsaved.read(path, MaxFileSize)
 	if err != nil {
 		l.refuseImport(err.code, at, err.text)
 		return
@@ -137,9 +135,9 @@ func (l *loader) input(from *Source, path string) (*Source, error) {
 	if from.IsBuiltin() {
 		return ReadBuiltin(from.embedded, path)
 	}
-	path = from.resolve(path)
+	path = from.Resolve(path)
 	if l.inputs[path] == nil && l.meter.afford(nodePrice) {
-		src, err := read(path, MaxFileSize)
+		src, err := l.unsaved.read(path, MaxFileSize)
 		if err != nil {
 			return nil, err
 		}
@@ -155,8 +153,8 @@ func (l *loader) input(from *Source, path string) (*Source, error) {
 	return &Source{Name: path}, nil // the load is abandoned
 }
 
-// resolve finds a path that is written in s.
-func (s *Source) resolve(path string) string {
+// Resolve finds a path that is written in s.
+func (s *Source) Resolve(path string) string {
 	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
 		return path
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -62,6 +63,12 @@ func (s *Source) IsBuiltin() bool { return s.embedded != nil }
 // IsCUE goes by the name. Any other file of declarations is HCL.
 func (s *Source) IsCUE() bool { return strings.EqualFold(filepath.Ext(s.Name), ".cue") }
 
+// IsPlanName reports whether a file's name ends as that of HCL or CUE does.
+func IsPlanName(name string) bool {
+	ext := strings.ToLower(filepath.Ext(name))
+	return ext == ".hcl" || ext == ".cue"
+}
+
 // readError says why a file cannot be a source.
 type readError struct {
 	code Code
@@ -79,9 +86,15 @@ func (e *readError) report(faults *Diagnostics, at Range) {
 	faults.Add(code, at, "%s", e).Hintf("a path is relative to the file that names it")
 }
 
+// Unsaved holds an editor's text by the real path of its file. It stands in for what is on disk.
+type Unsaved map[string]string
+
 // Read reads a text file of at most limit bytes.
-func Read(path string, limit int64) (*Source, Diagnostics) {
-	src, err := read(path, limit)
+func Read(path string, limit int64) (*Source, Diagnostics) { return Unsaved(nil).Read(path, limit) }
+
+// Read is like the function, but prefers the unsaved text.
+func (u Unsaved) Read(path string, limit int64) (*Source, Diagnostics) {
+	src, err := u.read(path, limit)
 	if err != nil {
 		var ds Diagnostics
 		ds.Add(err.code, (&Source{Name: path}).Whole(), "%s", err)
@@ -90,13 +103,20 @@ func Read(path string, limit int64) (*Source, Diagnostics) {
 	return src, nil
 }
 
-func read(path string, limit int64) (*Source, *readError) {
+func (u Unsaved) read(path string, limit int64) (*Source, *readError) {
 	refuse := func(code Code, why string) (*Source, *readError) {
 		return nil, &readError{code, fmt.Sprintf("cannot read %q: %s", path, why)}
 	}
+	tooLarge := func() (*Source, *readError) {
+		return refuse(LimitExceeded, fmt.Sprintf("it is larger than the limit of %d MB", limit>>20))
+	}
 	var data []byte
 	info, err := os.Stat(path)
-	switch {
+	switch text, isOpen := u.text(path); {
+	case isOpen && int64(len(text)) > limit:
+		return tooLarge()
+	case isOpen:
+		data, err = []byte(text), nil
 	case err != nil:
 	case info.IsDir():
 		return refuse(InvalidValue, "it is a folder, not a file")
@@ -104,7 +124,7 @@ func read(path string, limit int64) (*Source, *readError) {
 		// A pipe or a device may never end.
 		return refuse(InvalidValue, "it is not a regular file")
 	case info.Size() > limit:
-		return refuse(LimitExceeded, fmt.Sprintf("it is larger than the limit of %d MB", limit>>20))
+		return tooLarge()
 	default:
 		data, err = os.ReadFile(path)
 	}
@@ -119,6 +139,30 @@ func read(path string, limit int64) (*Source, *readError) {
 		return refuse(Syntax, why+"; save it as UTF-8 text")
 	}
 	return src, nil
+}
+
+func (u Unsaved) text(path string) (text string, isOpen bool) {
+	if len(u) > 0 {
+		text, isOpen = u[RealPath(path)]
+	}
+	return text, isOpen
+}
+
+// list names the files in a folder, saved or not, in order.
+func (u Unsaved) list(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	for path := range u {
+		if filepath.Dir(path) == RealPath(dir) {
+			names = append(names, filepath.Base(path))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
 }
 
 func (s *Source) whyNotText() string {
