@@ -21,6 +21,7 @@ require (
 require (
 	github.com/joho/godotenv v1.5.1 // indirect
 	github.com/modelcontextprotocol/go-sdk v1.8.0 // indirect
+	github.com/sourcegraph/jsonrpc2 v0.2.5 // indirect
 )
 
 require (
