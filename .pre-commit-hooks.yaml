@@ -9,3 +9,10 @@
   require_serial: true
   # This adds only the untracked plans of `pre-commit run --files`. A leading dash would read as a flag.
   files: '^(?!-)(.*/)?(plan|[^/]*\.bclaw|\.bclaw/.*)\.(hcl|cue)$'
+
+- id: bclaw-fmt
+  name: bclaw fmt
+  description: Lays out plans in the standard style.
+  entry: bclaw fmt
+  language: golang
+  files: '^(?!-)(.*/)?(plan|[^/]*\.bclaw|\.bclaw/.*)\.(hcl|cue)$'
