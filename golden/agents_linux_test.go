@@ -141,7 +141,7 @@ func serveModel(ts *testscript.TestScript, args []string) {
 			write(ts, filepath.Join(home, file.Name), text)
 			continue
 		}
-		for _, entry := range strings.Fields(text) {
+		for entry := range strings.FieldsSeq(text) {
 			name, value, _ := strings.Cut(entry, "=")
 			ts.Setenv(name, value)
 		}
