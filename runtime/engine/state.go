@@ -259,6 +259,9 @@ func (v *Visit) seat(slot string) *Seat {
 	return nil
 }
 
+// CommandsRun counts the names in a run phase that have finished.
+func (v *Visit) CommandsRun() int { return v.done }
+
 // Open returns the seats whose generation the journal has not seen closed.
 func (v *Visit) Open() []Seat { return append(v.At(Dispatched), v.At(Stranded)...) }
 

@@ -55,29 +55,29 @@ func (p printer) fault(d *lang.Diagnostic) {
 	if d.Severity == lang.Warning {
 		alarm = p.warning
 	}
-	fmt.Fprintf(p, "%s: %s: %s\n", location(d.Range), alarm.paint(fmt.Sprintf("%s[%s]", d.Severity, d.Code)), p.strong.paint(terminal.Printable(d.Message)))
+	fmt.Fprintf(p, "%s: %s: %s\n", location(d.Range), alarm.Paint(fmt.Sprintf("%s[%s]", d.Severity, d.Code)), p.strong.Paint(terminal.Printable(d.Message)))
 	if p.canShow(d.Range) && d.Code != lang.SecretInPlan {
 		p.excerpt(d.Range, alarm)
 	}
 	for _, note := range d.Notes {
-		fmt.Fprintf(p, "  %s %s: %s\n", p.label.paint("note:"), location(note.Range), terminal.Printable(note.Message))
+		fmt.Fprintf(p, "  %s %s: %s\n", p.label.Paint("note:"), location(note.Range), terminal.Printable(note.Message))
 	}
 	if len(d.Trace) > 0 {
 		p.trace(d.Trace)
 	}
 	if d.Hint != "" {
-		fmt.Fprintf(p, "  %s %s\n", p.label.paint("hint:"), hintOf(d))
+		fmt.Fprintf(p, "  %s %s\n", p.label.Paint("hint:"), hintOf(d))
 	}
 	fmt.Fprintln(p)
 }
 
-func (p printer) excerpt(r lang.Range, alarm style) {
+func (p printer) excerpt(r lang.Range, alarm terminal.Style) {
 	before, marked, after := r.Excerpt()
 	before, marked = terminal.Printable(before), terminal.Printable(marked)
 	line := strconv.Itoa(r.Position().Line)
 	carets := strings.Repeat("^", max(1, terminal.Columns(marked)))
-	fmt.Fprintf(p, "  %s %s\n", p.faint.paint(line+" |"), before+marked+terminal.Printable(after))
-	fmt.Fprintf(p, "  %s %s\n", p.faint.paint(pad("", len(line))+" |"), pad("", terminal.Columns(before))+alarm.paint(carets))
+	fmt.Fprintf(p, "  %s %s\n", p.faint.Paint(line+" |"), before+marked+terminal.Printable(after))
+	fmt.Fprintf(p, "  %s %s\n", p.faint.Paint(pad("", len(line))+" |"), pad("", terminal.Columns(before))+alarm.Paint(carets))
 }
 
 // trace tells the run in two columns, the step and what happens there, with the source under the second.
@@ -93,13 +93,13 @@ func (p printer) trace(steps []lang.TraceStep) {
 	fmt.Fprintf(p, "\n  %s\n", traceIntroduction)
 	for i, step := range steps {
 		number := fmt.Sprintf("    %*d. ", digits, i+1)
-		fmt.Fprintf(p, "%s%s  %s\n", number, p.strong.paint(pad(terminal.Printable(step.Step), names)), terminal.Printable(step.Message))
+		fmt.Fprintf(p, "%s%s  %s\n", number, p.strong.Paint(pad(terminal.Printable(step.Step), names)), terminal.Printable(step.Message))
 		source := location(step.Range)
 		if p.canShow(step.Range) {
 			before, marked, after := step.Range.Excerpt()
 			source = pad(source, places) + " | " + terminal.Printable(strings.TrimSpace(before+marked+after))
 		}
-		fmt.Fprintf(p, "%s  %s\n", pad("", len(number)+names), p.faint.paint(source))
+		fmt.Fprintf(p, "%s  %s\n", pad("", len(number)+names), p.faint.Paint(source))
 	}
 	fmt.Fprintln(p)
 }

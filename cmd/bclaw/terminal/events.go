@@ -21,6 +21,9 @@ type Narrator struct {
 	Times bool
 	// Numbers holds the number by which to call each turn, if any.
 	Numbers map[attempt.TurnID]int
+	Palette Palette
+	// tone is the style of the lines being told.
+	tone Style
 	// margin lines the text up after the steps' names.
 	margin int
 }
@@ -32,6 +35,12 @@ func NewNarrator(out io.Writer, l *loops.Loop) Narrator {
 		widest = max(widest, Columns(step.Name))
 	}
 	return Narrator{Out: out, Loop: l, margin: min(widest, 24) + 2}
+}
+
+// in returns a narrator whose lines are in a style.
+func (n Narrator) in(tone Style) Narrator {
+	n.tone = tone
+	return n
 }
 
 // Tell writes one event.
@@ -53,16 +62,19 @@ func (n Narrator) Tell(e engine.Event) {
 			n.line(e, e.Step, "iteration %d of at most %d", e.Iteration, step.Cycle.MaxIterations)
 		}
 	case engine.MaxIterationsReached:
-		n.line(e, e.Step, "that was the last iteration%s", goesOn(step.Cycle))
+		n.in(n.Palette.Warning).line(e, e.Step, "that was the last iteration%s", goesOn(step.Cycle))
 	case engine.CycleStalled:
-		n.line(e, e.Step, "stalled: the last %s made no new tree%s", Count(step.Cycle.StallAfter, "iteration"), goesOn(step.Cycle))
+		n.in(n.Palette.Warning).line(e, e.Step, "stalled: the last %s made no new tree%s", Count(step.Cycle.StallAfter, "iteration"), goesOn(step.Cycle))
 	case engine.TurnDispatched:
 		n.line(e, e.Phase, "%s starts%s%s", e.Turn.Slot, again(e.Turn), n.number(e.Turn))
+		if n.Loop.IsOutside(e.Turn.Slot) {
+			n.line(e, "", "it waits for an outside worker: bclaw turn %s", n.Loop.Loop)
+		}
 	case engine.TurnCompleted:
 		n.turn(e)
 	case engine.GenerationChanged, engine.TurnStranded, engine.TurnCancelled, engine.TurnWithdrawn:
 		cause, output, _ := strings.Cut(e.Ended.Failure.Detail, "\n")
-		n.line(e, e.Phase, "%s gave no result: %s", e.Turn.Slot, Brief(cause, 300))
+		n.in(n.Palette.Bad).line(e, e.Phase, "%s gave no result: %s", e.Turn.Slot, Brief(cause, 300))
 		if output != "" {
 			n.line(e, "", "%s", Brief(output, 300))
 		}
@@ -92,11 +104,11 @@ func (n Narrator) commands(e engine.Event, writes bool) {
 	for _, run := range e.Runs {
 		switch {
 		case !writes:
-			n.line(e, e.Phase, "%s: %s", run.Command, run.Outcome)
+			n.in(n.Palette.Of(run.Outcome)).line(e, e.Phase, "%s: %s", run.Command, run.Outcome)
 		case run.Outcome == evidence.Green:
 			n.line(e, e.Phase, "%s is done", run.Command)
 		default:
-			n.line(e, e.Phase, "%s failed", run.Command)
+			n.in(n.Palette.Bad).line(e, e.Phase, "%s failed", run.Command)
 		}
 		for _, cause := range run.Causes {
 			n.line(e, "", "%s", Brief(cause, 300))
@@ -173,16 +185,20 @@ func products(items []*evidence.Item) string {
 	return strings.Join(parts, ", ")
 }
 
+// KeptGoing reports whether a decision is a cycle's exit that was shut at the end of an iteration.
+func KeptGoing(e engine.Event, d evidence.Decision) bool {
+	return d.Gate == evidence.ExitWhen && !d.Passed && e.Step == d.Step && e.Kind != engine.StepCompleted
+}
+
 // gate tells of the decisions that turned the loop. An exit that is shut in mid-iteration turns nothing.
 func (n Narrator) gate(e engine.Event, d evidence.Decision) {
-	ends := e.Step == d.Step && e.Kind != engine.StepCompleted
 	switch {
 	case d.Gate == evidence.ExitWhen && d.Passed:
-		n.line(e, d.Step, "done: %s", d.Condition)
-	case d.Gate == evidence.ExitWhen && ends:
-		n.line(e, d.Step, "not done: %s", strings.Join(d.Unmet, "; "))
+		n.in(n.Palette.Good).line(e, d.Step, "done: %s", d.Condition)
+	case KeptGoing(e, d):
+		n.in(n.Palette.Warning).line(e, d.Step, "not done: %s", strings.Join(d.Unmet, "; "))
 	case d.Gate == evidence.PhaseGate && !d.Passed:
-		n.line(e, d.Step, "the gate is shut: %s", strings.Join(d.Unmet, "; "))
+		n.in(n.Palette.Warning).line(e, d.Step, "the gate is shut: %s", strings.Join(d.Unmet, "; "))
 	case d.Gate == evidence.When && !d.Passed:
 		n.line(e, d.Step, "skipped: %s", strings.Join(d.Unmet, "; "))
 	case d.Gate == evidence.StopWhen && d.Passed:
@@ -198,7 +214,7 @@ func (n Narrator) line(e engine.Event, label, format string, args ...any) {
 		fmt.Fprint(n.Out, e.At.Local().Format("2006-01-02 15:04:05  "))
 	}
 	label = Printable(label)
-	fmt.Fprintf(n.Out, "%s%*s%s\n", label, max(1, n.margin-Columns(label)), "", Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(n.Out, "%s%*s%s\n", n.Palette.Faint.Paint(label), max(1, n.margin-Columns(label)), "", n.tone.Paint(Printable(fmt.Sprintf(format, args...))))
 }
 
 // Status writes a status with its reason.
