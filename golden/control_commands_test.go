@@ -45,8 +45,10 @@ func eventually(holds func() bool) bool {
 }
 
 // control is project, with the files of testdata/control.txtar too.
-func control(ts *testscript.TestScript, _ []string) {
-	archive, err := txtar.ParseFile(filepath.Join("testdata", "control.txtar"))
+func control(ts *testscript.TestScript, _ []string) { projectWith(ts, "control.txtar") }
+
+func projectWith(ts *testscript.TestScript, name string) {
+	archive, err := txtar.ParseFile(filepath.Join("testdata", name))
 	ts.Check(err)
 	for _, file := range archive.Files {
 		if _, err := os.Lstat(ts.MkAbs(file.Name)); err != nil {

@@ -81,7 +81,11 @@ func (c *composer) rules() string {
 
 func (c *composer) answerFormat() string {
 	var out strings.Builder
-	out.WriteString("End your final message with one JSON object, and nothing after it. (A program may write it to the file $BCLAW_RESULT instead.)\n\n")
+	if c.Plan.Agents[c.slot.Agent].Harness == plan.HarnessExternal {
+		out.WriteString("Hand in one JSON object, with the fence that came with this turn.\n\n")
+	} else {
+		out.WriteString("End your final message with one JSON object, and nothing after it. (A program may write it to the file $BCLAW_RESULT instead.)\n\n")
+	}
 	switch produces := c.phase.Produces; produces {
 	case "":
 		out.WriteString(`    {"summary": "what you did, and what is left"}` + "\n\n")

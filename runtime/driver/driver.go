@@ -40,8 +40,10 @@ type Config struct {
 	Loop     *loops.Loop
 	Repo     Repository
 	Launcher worker.Launcher
-	Memory   *brief.Memory
-	Now      func() time.Time
+	// Host, and a Poll, are needed only by a plan that has outside workers.
+	Host   worker.Host
+	Memory *brief.Memory
+	Now    func() time.Time
 	// Observe is told of each event once it is durable.
 	Observe func(engine.Event)
 	// Poll is how often the cells are looked at for a person's request or takeover. With 0, only between steps.
@@ -169,7 +171,7 @@ func (d *driver) pickUp() ([]engine.Input, error) {
 		if err != nil {
 			return nil, err
 		}
-		if standing.Launch == nil || seat.Stage == engine.Stranded && standing.Close == nil {
+		if !d.abandoned(seat, standing) || seat.Stage == engine.Stranded && standing.Close == nil {
 			continue
 		}
 		input, err := d.recover(seat, standing)

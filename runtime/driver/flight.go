@@ -49,7 +49,7 @@ func (d *driver) await(seats []engine.Seat) (engine.Input, error) {
 		var err error
 		if standings[i], err = d.Loop.Turns.Inspect(seat.ID, seat.Epoch); err != nil {
 			return nil, err
-		} else if standings[i].Launch != nil {
+		} else if d.abandoned(seat, standings[i]) {
 			return d.recover(seat, standings[i])
 		}
 	}
@@ -90,7 +90,16 @@ func (d *driver) recover(seat engine.Seat, standing authority.Standing) (engine.
 }
 
 // takeOff starts a generation: the successor that a close cell armed, or else a turn's first.
-func (d *driver) takeOff(seat engine.Seat, armed *attempt.Generation) error {
+func (d *driver) takeOff(seat engine.Seat, armed *attempt.Generation) (err error) {
+	var offer *loops.Offer
+	outside := d.Loop.IsOutside(seat.Slot)
+	if outside {
+		if offer, err = d.Loop.OfferCell(seat.Turn).Rely(); err != nil {
+			return err
+		} else if offer != nil {
+			armed = &offer.Generation
+		}
+	}
 	if armed == nil {
 		if d.sites[seat.Slot] == "" {
 			d.sites[seat.Slot] = authority.NewSite()
@@ -108,8 +117,13 @@ func (d *driver) takeOff(seat engine.Seat, armed *attempt.Generation) error {
 	// A person may close the generation while it runs.
 	cells := d.Loop.Turns
 	d.watch(ctx, func() bool { return cells.Closed(seat.ID, seat.Epoch) }, stop)
+	fly := func() error { return d.fly(ctx, f) }
+	if outside {
+		o := d.outing(f, offer)
+		fly = func() error { return d.host(ctx, o) }
+	}
 	go func() {
-		f.err = d.fly(ctx, f)
+		f.err = fly()
 		d.landings <- f
 	}()
 	return nil

@@ -158,8 +158,8 @@ func (d *driver) close(seat engine.Seat, decision attempt.Close, left tree.Snaps
 	if err != nil {
 		return nil, err
 	}
-	// Only a site whose last turn ended well is used again.
-	if held.Verdict != attempt.Settled {
+	// Only a site whose last turn ended well, and whose worker is known to be gone, is used again.
+	if held.Verdict != attempt.Settled || d.Loop.IsOutside(seat.Slot) {
 		d.release(seat)
 	}
 	return engine.TurnClosed{Close: held}, nil

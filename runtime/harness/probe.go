@@ -18,9 +18,9 @@ import (
 
 // Probe finds an agent's CLI, checks that it has what a turn needs, and returns
 // its name and version: "claude 2.1.358". It calls no model. env is the user's
-// environment, to which the agent's own is added. A command has no version.
+// environment, to which the agent's own is added. A command or an outside worker has no version.
 func Probe(ctx context.Context, agent plan.Agent, env []string) (version string, err error) {
-	if agent.Harness == plan.HarnessCommand {
+	if agent.Harness == plan.HarnessCommand || agent.Harness == plan.HarnessExternal {
 		return "", nil
 	}
 	cli, known := For(agent.Harness)

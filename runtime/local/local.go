@@ -83,10 +83,20 @@ func environ() []string {
 	})
 }
 
-// Close removes every site, also those that a crash left. Whatever was worth keeping must be on a ref by now.
-func (l *Launcher) Close() error {
+// Close removes every site but those named, also any that a crash left. Whatever was worth keeping must be on a ref by now.
+func (l *Launcher) Close(keep ...string) error {
 	l.removals.Wait()
-	return errors.Join(workspace.RemoveAll(l.scratchDir()), workspace.RemoveAll(l.Dir), workspace.RemoveAll(l.Family))
+	sites, err := l.Sites()
+	for _, name := range sites {
+		if !slices.Contains(keep, name) {
+			err = errors.Join(err, l.removeSite(name))
+		}
+	}
+	err = errors.Join(err, workspace.RemoveAll(l.scratchDir()))
+	if len(keep) == 0 {
+		err = errors.Join(err, workspace.RemoveAll(l.Dir))
+	}
+	return errors.Join(err, workspace.RemoveAll(l.Family))
 }
 
 // Salvage implements worker.Launcher.

@@ -16,6 +16,11 @@ func (l *Launcher) masker(own map[string]string) *process.Masker {
 	return process.NewMasker(withEnv(slices.Concat(l.env, l.dotenv()), own))
 }
 
+// Mask hides the user's credentials in text that comes from no child. It needs only Repo and Workspace.
+func (c Config) Mask(text string) string {
+	return process.NewMasker(append(environ(), c.readDotenv()...)).Mask(text)
+}
+
 // readDotenv returns the variables of the copied files that are named like .env. One that cannot be read has none.
 func (c Config) readDotenv() (env []string) {
 	for _, glob := range c.Workspace.Copy {

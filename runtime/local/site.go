@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,7 +51,18 @@ func (l *Launcher) Release(name string) {
 	defer l.mu.Unlock()
 	delete(l.sites, name)
 	// What this misses, Close removes and reports.
-	l.removals.Go(func() { _ = workspace.RemoveAll(l.siteDir(name)) })
+	l.removals.Go(func() { _ = l.removeSite(name) })
+}
+
+// removeSite goes by way of the worktree, so that what a kill leaves of it is not taken for work.
+func (l *Launcher) removeSite(name string) error {
+	worktree, err := l.Repo.OpenWorktree(l.siteDir(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return worktree.Remove()
 }
 
 // Prepare implements worker.Launcher.

@@ -26,7 +26,7 @@ import (
 const (
 	resultFile = "result.json"
 	// maxResult bounds the result file and the part of the final message that is searched for a result.
-	maxResult = 8 << 20
+	maxResult = worker.MaxResult
 )
 
 // Launch implements worker.Launcher.
@@ -44,31 +44,35 @@ func (l *Launcher) Launch(ctx context.Context, order worker.Order) (worker.Retur
 	if err := run(ctx, c, order, &back); err != nil {
 		return back, err
 	}
-	fail := func(cause attempt.Cause, detail string) {
-		back.Failure = cmp.Or(back.Failure, &attempt.Failure{Cause: cause, Detail: c.mask.Mask(strings.TrimSpace(detail))})
-	}
-
 	file, err := c.readResult()
 	if err != nil {
-		fail(attempt.CauseInvalid, "the file BCLAW_RESULT cannot be read: "+err.Error())
+		back.Failure = cmp.Or(back.Failure, &attempt.Failure{Cause: attempt.CauseInvalid, Detail: "the file BCLAW_RESULT cannot be read: " + err.Error()})
 	}
 	back.File = c.mask.Overwrite(file)
-
 	// Even an interrupted turn's work is kept.
-	ctx = context.WithoutCancel(ctx)
+	err = l.collect(context.WithoutCancel(ctx), s, order, &back)
+	return back, err
+}
+
+// collect adds what a turn left in its worktree to what came back.
+func (l *Launcher) collect(ctx context.Context, s *site, order worker.Order, back *worker.Return) (err error) {
 	if order.Contract.Writes {
 		back.Tree, back.Changes, err = s.worktree.Seal(ctx, order.Message)
 	} else {
 		back.Changes, err = s.worktree.Changes(ctx)
 	}
+	if len(back.Changes) == 0 && err == nil {
+		return nil
+	}
+	mask := l.masker(order.Agent.Env).ValuesOnly().Mask
 	for i, change := range back.Changes {
-		back.Changes[i].Path = c.mask.ValuesOnly().Mask(change.Path)
+		back.Changes[i].Path = mask(change.Path)
 	}
 	if unsealable, ok := errors.AsType[*workspace.UnsealableError](err); ok {
-		fail(attempt.CauseInvalid, "the tree cannot be committed: "+unsealable.Error())
-		return back, nil
+		back.Failure = cmp.Or(back.Failure, &attempt.Failure{Cause: attempt.CauseInvalid, Detail: "the tree cannot be committed: " + mask(unsealable.Error())})
+		return nil
 	}
-	return back, err
+	return err
 }
 
 // runCommand runs a worker that is any program.

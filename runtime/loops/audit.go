@@ -37,6 +37,13 @@ func (l *Loop) Audit() (Audited, error) {
 		}
 	}
 
+	notes, err := l.Notes()
+	faults = append(faults, err)
+	for _, note := range notes {
+		_, err := l.ReadBody(note.Body)
+		faults = append(faults, err)
+	}
+
 	names, err := l.Turns.Dir.List()
 	audited.Cells, faults = len(names), append(faults, err)
 	for _, name := range names {

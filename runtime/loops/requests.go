@@ -55,6 +55,8 @@ type Takeover struct {
 	Epoch int
 	Cause string
 	attempt.Testimony
+	// ByAgent is set if no person gave the order.
+	ByAgent bool
 }
 
 // Takeable returns the seats that a person can take over.
@@ -87,6 +89,8 @@ func (l *Loop) TakeOver(order Takeover, now time.Time) (engine.Seat, error) {
 	switch declared := l.Current().Phase.Work.Effects; {
 	case seat.Epoch != order.Epoch:
 		return seat, fmt.Errorf("%s is at epoch %d, not %d: see 'bclaw show %s' before you decide again", seat.Slot, seat.Epoch, order.Epoch, l.Loop)
+	case order.ByAgent && declared == plan.EffectsExternal:
+		return seat, fmt.Errorf("phase %q acts outside the repository, so only a person may let it run again: 'bclaw show %s' tells them how", l.Current().Name, l.Loop)
 	case cmp.Or(order.Effects, declared) == plan.EffectsExternal:
 		return seat, fmt.Errorf(`phase %q acts outside the repository. Find out what it did there, then pass --external-effect-policy: "none" if nothing happened, "idempotent" if doing it again is harmless, or "fenced" if you have shut the old worker out`, l.Current().Name)
 	default:
@@ -100,7 +104,11 @@ func (l *Loop) TakeOver(order Takeover, now time.Time) (engine.Seat, error) {
 	if err != nil {
 		return seat, err
 	}
-	failure := attempt.Failure{Cause: attempt.CauseOperator, Detail: "a person took the turn over: " + order.Cause, Testimony: &order.Testimony}
+	who := "a person"
+	if order.ByAgent {
+		who = "an agent"
+	}
+	failure := attempt.Failure{Cause: attempt.CauseOperator, Detail: who + " took the turn over: " + order.Cause, Testimony: &order.Testimony}
 	held, won, err := l.Turns.Close(attempt.Close{Verdict: attempt.Takeover, Fence: launch.Generation.Fence, Failure: &failure})
 	if err == nil && !won {
 		err = fmt.Errorf("too late: epoch %d of %s is closed already, as %s: see 'bclaw show %s'", seat.Epoch, seat.Slot, held.Verdict, l.Loop)

@@ -4,7 +4,7 @@
 //	rollouts/, activations/  which devices may be that home
 //	loops/ID/plan.json       the frozen plan
 //	loops/ID/journal.jsonl   the events
-//	loops/ID/cells/          launches, closes, a person's decisions and requests, and test baselines
+//	loops/ID/cells/          launches, closes, a person's decisions and requests, test baselines, outside turns and notes
 //	loops/ID/blobs/          bodies too long for the journal
 //	loops/ID/logs/           what children printed
 //	loops/ID/processes/      what marks the processes of a loop that is being driven

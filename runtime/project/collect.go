@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,6 +101,11 @@ func (p *Project) collectWorktrees(ctx context.Context, l *loops.Loop, done *Col
 	if err != nil {
 		return err
 	}
+	lent, err := lentSites(l)
+	if err != nil {
+		return err
+	}
+	sites = slices.DeleteFunc(sites, func(site string) bool { return slices.Contains(lent, site) })
 	for _, site := range sites {
 		if strings.HasPrefix(site, worker.CommandSite) {
 			continue
@@ -133,5 +139,5 @@ func (p *Project) collectWorktrees(ctx context.Context, l *loops.Loop, done *Col
 		done.Kept = append(done.Kept, ref)
 	}
 	done.Worktrees = len(sites)
-	return launcher.Close()
+	return launcher.Close(lent...)
 }

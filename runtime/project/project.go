@@ -215,14 +215,18 @@ func (p *Project) Drive(ctx context.Context, l *loops.Loop, observe func(engine.
 	}
 	l.Turns.Programs = p.programs
 	err = driver.Drive(ctx, driver.Config{
-		Loop: l, Repo: launcher.MaskedRepo(), Launcher: launcher, Memory: brief.NewMemory(os.DirFS(p.Repo.Top), l.Plan.Memory),
+		Loop: l, Repo: launcher.MaskedRepo(), Launcher: launcher, Host: launcher, Memory: brief.NewMemory(os.DirFS(p.Repo.Top), l.Plan.Memory),
 		Now: Now, Observe: observe, Poll: poll, Waiting: p.Waiting,
 	})
 	if err != nil {
 		// The worktrees stay, for a resume to keep what is in them.
 		return fmt.Errorf("%w\nThe loop lost nothing: once that is mended, 'bclaw resume %s' goes on", err, l.Loop)
 	}
-	return launcher.Close()
+	lent, err := lentSites(l)
+	if err != nil {
+		return err
+	}
+	return launcher.Close(lent...)
 }
 
 // poll is how long a driver may take to notice a person's request.

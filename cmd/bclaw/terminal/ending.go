@@ -96,6 +96,9 @@ func nextSteps(l *loops.Loop, ending engine.Ending, ref string, say Commands) (s
 	if changed {
 		steps = append(steps, nextStep{fmt.Sprintf("%s diff %.12s %s", say.Git, l.Start.Commit, ref), "read the change"})
 	}
+	if outside, _ := l.OutsideTurns(); slices.ContainsFunc(outside, func(t loops.OutsideTurn) bool { return t.Progress == loops.Offered }) {
+		bclaw("turn", "", "take the turn that waits")
+	}
 	switch decided, _ := l.Decision(); {
 	case ending.Status == engine.Completed && changed:
 		steps = append(steps, nextStep{fmt.Sprintf("%s merge %s", say.Git, ref), "take it"})

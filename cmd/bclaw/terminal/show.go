@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"text/tabwriter"
 	"time"
 
@@ -32,10 +33,16 @@ func Show(out io.Writer, l *loops.Loop) error {
 	if !l.Status.Closed() {
 		fmt.Fprintf(table, "At\t%s, iteration %d\n", Printable(cmp.Or(l.Current().Name, "the start")), l.Iteration())
 	}
+	outside, err := l.OutsideTurns()
+	if err != nil {
+		return err
+	}
 	for _, seat := range l.Takeable() {
 		fmt.Fprintf(table, "Turn\t%s, %s, epoch %d", Printable(seat.Slot), seat.ID, seat.Epoch)
 		if l.Decided(seat) {
 			fmt.Fprint(table, ", which is closed")
+		} else if i := slices.IndexFunc(outside, func(t loops.OutsideTurn) bool { return t.Turn == seat.Turn }); i >= 0 {
+			fmt.Fprintf(table, ", outside: %s", outside[i].Progress)
 		}
 		fmt.Fprintln(table)
 	}
@@ -80,7 +87,11 @@ func Show(out io.Writer, l *loops.Loop) error {
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", item.ID, Printable(item.Type), Printable(item.Phase),
 			Printable(cmp.Or(item.Slot, string(item.Envelope.Producer))), cmp.Or(string(item.Outcome), Count(item.Body.Size, "byte")))
 	}
-	return table.Flush()
+	notes, err := l.Notes()
+	for _, note := range notes[max(0, len(notes)-most):] {
+		fmt.Fprintf(table, "  %s\t%s\t\tadded, no evidence\t%s\n", note.ID, Printable(note.Type), Count(note.Body.Size, "byte"))
+	}
+	return cmp.Or(err, table.Flush())
 }
 
 func spent(spend engine.Spend) string {
