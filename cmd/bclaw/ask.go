@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"bclaw/cmd/bclaw/live"
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/runtime/evidence"
 	"bclaw/runtime/loops"
@@ -41,10 +42,14 @@ var typedLines = sync.OnceValue(func() <-chan typed {
 
 // askInPlace waits for a decision on the loop's question, typed here or recorded from elsewhere.
 func (s *session) askInPlace(ctx context.Context, p *project.Project, l *loops.Loop) (decided bool, err error) {
-	out := s.cmd.ErrOrStderr()
+	out, lines := s.cmd.ErrOrStderr(), typedLines()
 	if stat := delivery(ctx, p, l).DiffStat; stat != "" {
 		fmt.Fprintf(out, "\n  The change so far (%s diff %.12s %s):\n%s", s.say.Git, l.Start.Commit, l.Branch, terminal.Lines(stat, "  "))
 	}
+	// The pause lets the reader take what is whole first, since that may be a Ctrl-D.
+	time.Sleep(50 * time.Millisecond)
+	live.DropTyped()
+	asked := time.Now()
 	terminal.Question(out, l)
 	fmt.Fprintln(out, "  (Ctrl-D leaves it for later.)")
 	d := dialogue{asksAgent: l.Question.Slot != ""}
@@ -62,7 +67,7 @@ func (s *session) askInPlace(ctx context.Context, p *project.Project, l *loops.L
 				fmt.Fprintln(out)
 				return err == nil, err
 			}
-		case line, open := <-typedLines():
+		case line, open := <-lines:
 			if !open {
 				return false, nil
 			}
@@ -70,7 +75,9 @@ func (s *session) askInPlace(ctx context.Context, p *project.Project, l *loops.L
 				err := l.Decide(d.outcome, d.note, project.Now())
 				return err == nil, err
 			}
-			fmt.Fprint(out, d.prompt())
+			if line.at.After(asked) {
+				fmt.Fprint(out, d.prompt())
+			}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bclaw/cmd/bclaw/live"
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/loops"
@@ -20,15 +21,17 @@ import (
 
 // session drives one loop for a person or a program. It is what run, resume and demo share.
 type session struct {
-	cmd  *cobra.Command
-	json bool
-	wait bool
-	say  terminal.Commands
+	cmd   *cobra.Command
+	json  bool
+	wait  bool
+	plain bool
+	say   terminal.Commands
 }
 
 func (s *session) register(cmd *cobra.Command) {
 	s.cmd, s.say = cmd, terminal.Here
 	cmd.Flags().BoolVar(&s.json, "json", false, "print the outcome as one JSON object")
+	cmd.Flags().BoolVar(&s.plain, "plain", false, "print plain lines at a terminal too, with no live view")
 }
 
 func (s *session) offerWait() {
@@ -71,17 +74,8 @@ func (s *session) drive(ctx context.Context, p *project.Project, l *loops.Loop) 
 	if !process.CanConfine() {
 		fmt.Fprintln(s.cmd.ErrOrStderr(), "note: this system has no Landlock, so agents and commands can write wherever you can.")
 	}
-	if s.wait {
-		p.Waiting = func(until time.Time) {
-			fmt.Fprintf(s.cmd.ErrOrStderr(), "Sleeping until %s, to try again then. Ctrl-C leaves the loop paused.\n", until.Local().Format("2006-01-02 15:04:05 MST"))
-		}
-	}
 	for {
-		narrator := terminal.NewNarrator(s.cmd.ErrOrStderr(), l)
-		if l.Fresh() {
-			narrator.Tell(l.Events[0])
-		}
-		if err := errors.Join(p.Drive(ctx, l, narrator.Tell), l.Close()); err != nil {
+		if err := errors.Join(s.watch(ctx, p, l), l.Close()); err != nil {
 			return err
 		}
 		if l.Question == nil || l.Status.Closed() || s.json || !atTerminal() {
@@ -95,6 +89,30 @@ func (s *session) drive(ctx context.Context, p *project.Project, l *loops.Loop) 
 			return err
 		}
 	}
+}
+
+// watch drives a loop until it stops, and tells what happens meanwhile.
+func (s *session) watch(ctx context.Context, p *project.Project, l *loops.Loop) error {
+	narrator := terminal.NewNarrator(s.cmd.ErrOrStderr(), l)
+	observe := narrator.Tell
+	if !s.plain && live.Suits() {
+		view := live.Show(ctx, l)
+		defer view.Close()
+		narrator.Out, narrator.Palette = view, terminal.PaletteFor(os.Stderr)
+		observe = func(e engine.Event) {
+			narrator.Tell(e)
+			view.Observe(e)
+		}
+	}
+	if s.wait {
+		p.Waiting = func(until time.Time) {
+			fmt.Fprintf(narrator.Out, "Sleeping until %s, to try again then. Ctrl-C leaves the loop paused.\n", until.Local().Format("2006-01-02 15:04:05 MST"))
+		}
+	}
+	if l.Fresh() {
+		narrator.Tell(l.Events[0])
+	}
+	return p.Drive(ctx, l, observe)
 }
 
 // report says how a loop stands, and returns the exit status for that.

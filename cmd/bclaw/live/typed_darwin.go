@@ -1,0 +1,6 @@
+package live
+
+import "golang.org/x/sys/unix"
+
+// DropTyped discards half a line on stdin. The view erases its echo, so it would be an unseen part of the next answer.
+func DropTyped() { _ = unix.IoctlSetPointerInt(unix.Stdin, unix.TIOCFLUSH, unix.TCIFLUSH) }

@@ -1,0 +1,90 @@
+package live
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/engine"
+	"bclaw/runtime/loops"
+)
+
+// worker is a slot of the current phase, or its running command.
+type worker struct {
+	name string
+	mark mark
+	// about names the agent, and the attempt if it is not the first.
+	about string
+	began time.Time
+	// action is what it does now. It comes from logs, once one of those has a line.
+	action string
+	logs   []string
+}
+
+func workers(l *loops.Loop, began map[string]time.Time) (all []worker) {
+	phase := l.Current().Phase
+	if phase == nil || l.Status != engine.Running {
+		return nil
+	}
+	for _, seat := range l.Visit.Seats {
+		w := seated(l, seat)
+		w.began = began[seat.Slot]
+		all = append(all, w)
+	}
+	if run := l.Visit.CommandsRun(); run < len(phase.Run) {
+		w := commanded(l, phase.Run[run])
+		w.began = began[""]
+		all = append(all, w)
+	}
+	return all
+}
+
+func seated(l *loops.Loop, seat engine.Seat) worker {
+	slot, _ := l.Plan.Slot(seat.Slot)
+	w := worker{name: seat.Slot, about: slot.Agent}
+	switch seat.Stage {
+	case engine.Due:
+		w.action = "waits"
+	case engine.Stranded:
+		w.mark, w.action = failed, "gave no result"
+	case engine.Asking:
+		w.action = "asks: " + seat.Question
+	case engine.Settled:
+		w.mark, w.action = done, "is done"
+	case engine.Excused:
+		w.mark, w.action = skipped, "is not needed"
+	case engine.Dispatched:
+		w.mark, w.action = current, "has printed nothing yet"
+		if seat.Attempts > 0 {
+			w.about += fmt.Sprintf(", attempt %d/%d", seat.Attempts+1, l.Current().Phase.Work.Attempts)
+		}
+		switch log := fmt.Sprintf("%s.%d", seat.ID, seat.Epoch); l.Plan.Agents[slot.Agent].Harness {
+		case plan.HarnessExternal:
+			w.action = "is for an outside worker: bclaw turn " + l.Loop
+		case plan.HarnessCommand:
+			w.logs = []string{log + ".stdout", log + ".stderr"}
+		default:
+			w.logs = []string{log + transcript}
+		}
+	}
+	return w
+}
+
+// commanded stands for all the commands behind a name, which end in one event.
+func commanded(l *loops.Loop, name string) worker {
+	w := worker{name: name, mark: current}
+	var lines []string
+	for i, bound := range l.Plan.Bindings[name] {
+		command, suffix := l.Plan.Commands[bound], ".log"
+		if command.Report == plan.ReportGoTest {
+			// Its stdout is JSON.
+			suffix = ".stderr"
+		}
+		log := fmt.Sprintf("art_%d.%d", len(l.Ledger.Items)+1, i+1)
+		w.logs = append(w.logs, log+".baseline"+suffix, log+suffix)
+		lines = append(lines, strings.Join(command.Argv, " "))
+	}
+	w.action = strings.Join(lines, "; ")
+	return w
+}
