@@ -12,10 +12,19 @@ import (
 
 // checked is what Check keeps of an analysis, so that memory does not grow with every file's tree.
 type checked struct {
+	path      string
 	faults    lang.Diagnostics
 	imports   []string
 	variables []*lang.Symbol
 	partial   bool
+}
+
+func (a *analysis) checked() checked {
+	c := checked{path: a.file.Source.Name, faults: a.faults, variables: a.variables, partial: a.partial}
+	for _, src := range a.imports {
+		c.imports = append(c.imports, lang.RealPath(src.Name))
+	}
+	return c
 }
 
 // Check returns every fault in the files, sorted. A file that another of them
@@ -29,18 +38,18 @@ func Check(paths []string, vars map[string]string) lang.Diagnostics {
 			var evaluator lang.Evaluator
 			defer evaluator.Close()
 			for i := int(next.Add(1)) - 1; i < len(paths); i = int(next.Add(1)) - 1 {
-				a := analyse(evaluator.Load, paths[i], vars)
-				results[i] = checked{faults: a.faults, variables: a.variables, partial: a.partial}
-				for _, src := range a.imports {
-					results[i].imports = append(results[i].imports, lang.RealPath(src.Name))
-				}
+				results[i] = analyse(evaluator.Load, paths[i], vars).checked()
 			}
 		})
 	}
 	workers.Wait()
+	return faultsOf(paths, vars, results)
+}
 
+func faultsOf(paths []string, vars map[string]string, results []checked) lang.Diagnostics {
 	var all checked
-	for _, result := range outermost(paths, results) {
+	for _, i := range outermost(paths, results) {
+		result := results[i]
 		all.faults = append(all.faults, result.faults...)
 		all.variables = append(all.variables, result.variables...)
 		all.partial = all.partial || result.partial
@@ -52,22 +61,22 @@ func Check(paths []string, vars map[string]string) lang.Diagnostics {
 	return all.faults.Sorted()
 }
 
-// outermost drops the results of files that a kept one imports. Of files that import each other, the first stays.
-func outermost(paths []string, results []checked) []checked {
-	if !slices.ContainsFunc(results, func(r checked) bool { return r.imports != nil }) {
-		return results
-	}
+// outermost returns the indexes of the files that no kept one imports. Of files that import each other, the first stays.
+func outermost(paths []string, results []checked) []int {
 	order := make([]int, len(paths))
 	for i := range order {
 		order[i] = i
 	}
+	if !slices.ContainsFunc(results, func(r checked) bool { return r.imports != nil }) {
+		return order
+	}
 	// A file has more imports than any that it imports, outside a cycle.
 	slices.SortStableFunc(order, func(a, b int) int { return len(results[b].imports) - len(results[a].imports) })
-	var kept []checked
+	var kept []int
 	covered := map[string]bool{}
 	for _, i := range order {
 		if !covered[lang.RealPath(paths[i])] {
-			kept = append(kept, results[i])
+			kept = append(kept, i)
 			for _, path := range results[i].imports {
 				covered[path] = true
 			}

@@ -21,6 +21,8 @@ type Options struct {
 	// Loop may be empty if the plan has one loop. Goal replaces the loop's own.
 	Loop, Goal string
 	Vars       map[string]string
+	// Preview does without a goal, for a loop that is only to be read. Its plan's Goal may be empty.
+	Preview bool
 }
 
 // Compiled is a loop that is ready to run.
@@ -34,7 +36,10 @@ type Compiled struct {
 
 // Compile takes HCL, CUE or a compiled JSON plan. Compiled is nil if any diagnostic is an error.
 func Compile(path string, opts Options) (*Compiled, lang.Diagnostics) {
-	a := analyseWhole(path, opts.Vars)
+	a := analyseWith(path, opts.Vars)
+	if !opts.Preview || needsValues(a.top) {
+		a.requireValues()
+	}
 	var p *plan.Plan
 	if !a.faults.HasErrors() {
 		p = a.choose(opts)
@@ -46,17 +51,32 @@ func Compile(path string, opts Options) (*Compiled, lang.Diagnostics) {
 	return &Compiled{p, sourcePaths(a.sources)}, a.faults.Sorted()
 }
 
-// analyseWhole also requires a value for each variable.
-func analyseWhole(path string, vars map[string]string) *analysis {
+// analyseWith also refuses a value for a variable that is not declared.
+func analyseWith(path string, vars map[string]string) *analysis {
 	a := analyse(lang.Load, path, vars)
 	a.faults = append(a.faults, undeclaredVariables(vars, a.variables, a.partial, a.file)...)
+	return a
+}
+
+func (a *analysis) requireValues() {
 	for _, symbol := range a.variables {
 		if symbol.Unset {
 			a.faults.Add(lang.MissingField, symbol.Range, "variable %q has no value", symbol.Name).
 				Hintf("pass --var %s=VALUE, or give it a default", symbol.Name)
 		}
 	}
-	return a
+}
+
+// needsValues reports whether anything in a block, other than a loop's goal, waits for a variable.
+func needsValues(b *lang.Block) bool {
+	return b != nil && (b.Partial || slices.ContainsFunc(b.Blocks, needsValues) || slices.ContainsFunc(b.Attrs, func(attr lang.Attr) bool {
+		isGoal := b.Spec.Kind == lang.Loop && attr.Name == "goal"
+		return !isGoal && (attr.Value.HasUnknown() || hasUnknownArg(attr.Value.Condition))
+	}))
+}
+
+func hasUnknownArg(c *lang.Condition) bool {
+	return c != nil && (slices.ContainsFunc(c.Args, (*lang.Value).IsUnknown) || slices.ContainsFunc(c.Operands, hasUnknownArg))
 }
 
 // choose picks the loop and gives it its goal, or reports why it cannot.
@@ -84,19 +104,21 @@ func (a *analysis) choose(opts Options) *plan.Plan {
 	case len(named) > 1:
 		a.faults.Add(lang.MissingField, a.file, "the plan has %d loops", len(named)).Hintf("choose one: --loop takes %s", lang.OneOf(names))
 	default:
-		a.setGoal(named[0], opts.Goal)
+		a.setGoal(named[0], opts)
 		return named[0].plan
 	}
 	return nil
 }
 
-func (a *analysis) setGoal(loop *subject, goal string) {
+func (a *analysis) setGoal(loop *subject, opts Options) {
 	at := loop.loopSite()
-	if goal != "" {
+	if goal := opts.Goal; goal != "" {
 		loop.plan.Goal, at.block = goal, nil
 		a.text(at, "goal", goal)
 		a.secretsInFlag("--goal", goal, a.file)
-	} else if loop.plan.Goal == "" {
+	} else if at.at("goal").unknown {
+		loop.plan.Goal = ""
+	} else if loop.plan.Goal == "" && !opts.Preview {
 		a.fault(lang.MissingField, at.header(), "%s has no goal", at).Hintf("set goal in the loop, or pass --goal")
 	}
 }

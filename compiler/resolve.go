@@ -75,8 +75,9 @@ func (r *resolver) resolveAll() []*subject {
 	// Inner protocols go first, so that a fault is reported in the words of the one that holds it.
 	for _, b := range r.measured {
 		if !r.sizes[b].tooLarge && !b.Range.Source.IsBuiltin() {
-			x := r.newExpansion(nil)
-			r.checkProtocol(newSubject(x.protocol(b, ""), nil, x.positions), r.used[b])
+			s := r.alone(b)
+			r.protocols = append(r.protocols, s)
+			r.checkProtocol(s, r.used[b])
 		}
 	}
 	for _, loop := range loops {
@@ -84,7 +85,15 @@ func (r *resolver) resolveAll() []*subject {
 	}
 	r.unguardedCommands()
 	r.unusedDeclarations()
+	// Last, since a test is no use of a declaration: the rules judge a plan the same with and without its tests.
+	r.resolveTests(loops)
 	return loops
+}
+
+// alone resolves a protocol outside any loop.
+func (r *resolver) alone(protocol *lang.Block) *subject {
+	x := r.newExpansion(nil)
+	return newSubject(x.protocol(protocol, ""), nil, x.positions)
 }
 
 // find resolves a reference to a protocol or a policy, or returns nil. A

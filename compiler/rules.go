@@ -21,6 +21,9 @@ type checker struct {
 	foundIn map[faultKey]*subject
 	// rollouts holds the program's, by epoch.
 	rollouts []plan.Rollout
+	// protocols holds those that the program declares, each alone.
+	protocols []*subject
+	tests     []*Test
 }
 
 type faultKey struct {

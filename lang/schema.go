@@ -65,7 +65,7 @@ var Schema = []*BlockSpec{
 	{
 		Kind: File, Doc: "A plan, or a part of one.",
 		Attrs:  []*AttrSpec{{Name: "imports", Type: Strings, Doc: "Files or folders to load, relative to this file."}},
-		Blocks: []Kind{Variable, Locals, Protocol, Agent, Command, Loop, Memory, Policy, Rollout},
+		Blocks: []Kind{Variable, Locals, Protocol, Agent, Command, Loop, Memory, Policy, Rollout, Test},
 	},
 	{
 		Kind: Protocol, Label: nameLabel, Blocks: stepKinds, Doc: "A kind of loop: steps, in order.",
@@ -183,6 +183,20 @@ var Schema = []*BlockSpec{
 		Attrs: []*AttrSpec{
 			{Name: "public_key", Type: String, Required: true, Doc: `"ed25519:" and then the key in base64.`},
 			{Name: "status", Type: String, Choices: []string{"active", "revoked"}, Default: text("active"), Doc: "Whether it may still write."},
+		},
+	},
+	{
+		Kind: Test, Label: nameLabel, Doc: "One scripted run of a protocol or a loop, for bclaw test.",
+		Attrs: []*AttrSpec{
+			{Name: "protocol", Type: String, Format: Name, Doc: "The protocol to test; by default the only one."},
+			{Name: "loop", Type: String, Format: Name, Doc: "A loop to test instead, with its slots, overrides, policy and budget."},
+			{Name: "script", Type: ListMap, Format: Name, Min: 1, Doc: "By PHASE, PHASE/SLOT or PHASE/COMMAND, its outcome each time. A phase that is left out goes well."},
+			{Name: "resumes", Type: Int, Default: number(0), Doc: "How many pauses a person resumes, apart from questions."},
+			{Name: "route", Type: Strings, Format: Name, Doc: "The phases that must run, in order."},
+			{Name: "ends", Type: String, Default: text("completed"), Doc: "The status that the loop must stop with, and maybe the reason.", Choices: []string{
+				"completed", "blocked", "blocked/max_iterations", "blocked/stalled", "blocked/incomplete", "blocked/rejected", "blocked/budget",
+				"paused", "paused/gate_shut", "paused/attempts_exhausted", "paused/external_effects",
+			}},
 		},
 	},
 	{

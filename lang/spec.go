@@ -32,6 +32,7 @@ const (
 	Grant     Kind = "grant"
 	Rollout   Kind = "rollout"
 	Writer    Kind = "writer"
+	Test      Kind = "test"
 )
 
 // Spec returns the kind's entry in Schema.
