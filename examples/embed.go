@@ -1,6 +1,6 @@
-// Package examples embeds the runnable examples. Each is a folder with a plan,
-// and a project.txtar that holds the project which the plan works on. The
-// project is an archive so that its failing tests are not this module's.
+// Package examples embeds the example that bclaw demo runs: a plan, and a
+// project.txtar that holds the project which the plan works on. The project is
+// an archive so that its failing tests are not this module's.
 package examples
 
 import (
@@ -12,7 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 )
 
-//go:embed */*
+//go:embed demo
 var files embed.FS
 
 const projectFile = "project.txtar"
