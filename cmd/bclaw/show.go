@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"os"
 
@@ -17,14 +18,19 @@ func newShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show [ID]",
 		Short:   "Show a loop, its gates and the reasons for their decisions",
-		Example: "  bclaw show\n  bclaw show ID --artifact handoff | git apply --stat",
+		Example: "  bclaw show\n  bclaw show ID --artifact handoff | git apply --stat\n  bclaw show ID --html --output loop.html",
 		GroupID: groupLoops,
 		Args:    cobra.MaximumNArgs(1),
 	}
 	asJSON := jsonFlag(cmd, "print one JSON object")
 	artifact := cmd.Flags().String("artifact", "", "print the body of the latest artifact of this `TYPE`, or of the one with this id")
-	cmd.MarkFlagsMutuallyExclusive("json", "artifact")
+	asHTML := cmd.Flags().Bool("html", false, "print one self-contained page, with the route, the timeline, the gates and the change")
+	output := cmd.Flags().StringP("output", "o", "", "with --html: write the page to `FILE`")
+	cmd.MarkFlagsMutuallyExclusive("json", "artifact", "html")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("output") && (!*asHTML || *output == "") {
+			return usageError{errors.New("--output needs --html, and a file's name")}
+		}
 		p, l, err := readLoop(cmd.Context(), args)
 		out := cmd.OutOrStdout()
 		switch {
@@ -32,6 +38,8 @@ func newShowCommand() *cobra.Command {
 			return err
 		case cmd.Flags().Changed("artifact"):
 			return showArtifact(out, l, *artifact)
+		case *asHTML:
+			return showPage(cmd, p, l, *output)
 		case *asJSON:
 			described, err := l.Describe()
 			if err != nil {

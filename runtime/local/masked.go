@@ -23,6 +23,15 @@ func (l *Launcher) MaskedRepo() MaskedRepo {
 	return MaskedRepo{l.Repo, l.masker(nil).ValuesOnly()}
 }
 
+// ReportRepo is for a report that may be passed on, so it also hides what only looks like a credential.
+// It needs only Repo and Workspace.
+func (c Config) ReportRepo() MaskedRepo {
+	return MaskedRepo{c.Repo, process.NewMasker(append(environ(), c.readDotenv()...))}
+}
+
+// Mask hides in text what Diff hides in a patch.
+func (r MaskedRepo) Mask(text string) string { return r.mask.Mask(text) }
+
 // maxDiff bounds the memory that a diff takes. A larger one is a log or a build product, which no one reads.
 const maxDiff = 8 << 20
 

@@ -17,9 +17,7 @@ func (l *Launcher) masker(own map[string]string) *process.Masker {
 }
 
 // Mask hides the user's credentials in text that comes from no child. It needs only Repo and Workspace.
-func (c Config) Mask(text string) string {
-	return process.NewMasker(append(environ(), c.readDotenv()...)).Mask(text)
-}
+func (c Config) Mask(text string) string { return c.ReportRepo().Mask(text) }
 
 // readDotenv returns the variables of the copied files that are named like .env. One that cannot be read has none.
 func (c Config) readDotenv() (env []string) {

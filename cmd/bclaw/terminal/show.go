@@ -29,7 +29,7 @@ func Show(out io.Writer, l *loops.Loop) error {
 	fmt.Fprintf(table, "Goal\t%s\n", Brief(l.Plan.Goal, 400))
 	fmt.Fprintf(table, "Plan\tloop %s, protocol %s, %.19s\n", Printable(l.Plan.Loop), Printable(l.Plan.Protocol.Name), l.PlanDigest)
 	fmt.Fprintf(table, "Branch\t%s at %.12s, from %.12s\n", l.Branch, l.Tree.Commit, l.Start.Commit)
-	fmt.Fprintf(table, "Spent\t%s\n", spent(l.Spend))
+	fmt.Fprintf(table, "Spent\t%s\n", Spent(l.Spend))
 	if !l.Status.Closed() {
 		fmt.Fprintf(table, "At\t%s, iteration %d\n", Printable(cmp.Or(l.Current().Name, "the start")), l.Iteration())
 	}
@@ -94,7 +94,8 @@ func Show(out io.Writer, l *loops.Loop) error {
 	return cmp.Or(err, table.Flush())
 }
 
-func spent(spend engine.Spend) string {
+// Spent says what a loop has used.
+func Spent(spend engine.Spend) string {
 	text := fmt.Sprintf("%s in %s", Count(spend.Turns, "turn"), time.Duration(spend.Wall).Round(100*time.Millisecond))
 	figure := func(m engine.Meter, format string) {
 		switch unreported := m.Silent + m.Lost; {
