@@ -48,12 +48,13 @@ func Preflight(ctx context.Context, p *plan.Plan, repo *workspace.Repo, start tr
 }
 
 // Programs probes a plan's agent CLIs, and returns their names and versions by agent.
-func Programs(ctx context.Context, p *plan.Plan) (map[string]string, error) {
+func Programs(ctx context.Context, p *plan.Plan, repo *workspace.Repo) (map[string]string, error) {
 	names := slices.Sorted(maps.Keys(p.Agents))
 	versions, errs := make([]string, len(names)), make([]error, len(names))
+	dir := filepath.Join(repo.Top, p.Workspace.Dir)
 	var probes sync.WaitGroup
 	for i, name := range names {
-		probes.Go(func() { versions[i], errs[i] = harness.Probe(ctx, p.Agents[name], environ()) })
+		probes.Go(func() { versions[i], errs[i] = harness.Probe(ctx, p.Agents[name], dir, environ()) })
 	}
 	probes.Wait()
 	programs := map[string]string{}

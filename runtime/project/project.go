@@ -166,7 +166,7 @@ func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string
 // probe finds a plan's agent CLIs, which can take seconds, unless that has been done.
 func (p *Project) probe(ctx context.Context, frozen *plan.Plan) (err error) {
 	if p.probed != frozen.Digest {
-		if p.programs, err = local.Programs(ctx, frozen); err == nil {
+		if p.programs, err = local.Programs(ctx, frozen, p.Repo); err == nil {
 			p.probed = frozen.Digest
 		}
 	}

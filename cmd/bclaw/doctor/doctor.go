@@ -5,6 +5,7 @@ package doctor
 import (
 	"context"
 	"os"
+	"strings"
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/authority"
@@ -101,8 +102,10 @@ func (r *Report) agents(ctx context.Context) {
 	for _, cli := range harness.CLIs() {
 		if _, err := process.LookPath(cli.Program, ".", os.Environ()); err != nil {
 			r.add(cli.Program, Absent, "not on PATH; to use it: npm install -g "+cli.Package, "")
-		} else if version, err := harness.Probe(ctx, plan.Agent{Harness: cli.Harness}, os.Environ()); err != nil {
+		} else if version, err := harness.Probe(ctx, plan.Agent{Harness: cli.Harness}, ".", os.Environ()); err != nil {
 			r.add(cli.Program, Warning, err.Error(), "")
+		} else if strings.HasSuffix(version, harness.UnknownVersion) {
+			r.add(cli.Program, Warning, version, "It will be run, but may not be "+cli.Package+".")
 		} else {
 			r.add(cli.Program, OK, version, "")
 		}
