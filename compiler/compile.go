@@ -31,7 +31,8 @@ type Compiled struct {
 	Plan *plan.Plan
 	// Sources holds the real absolute path of every user file that was read,
 	// and of each symbolic link by which one was named.
-	Sources []string
+	Sources  []string
+	Warnings lang.Diagnostics
 }
 
 // Compile takes HCL, CUE or a compiled JSON plan. Compiled is nil if any diagnostic is an error.
@@ -48,7 +49,8 @@ func Compile(path string, opts Options) (*Compiled, lang.Diagnostics) {
 		return nil, a.faults.Sorted()
 	}
 	p.Freeze()
-	return &Compiled{p, sourcePaths(a.sources)}, a.faults.Sorted()
+	warnings := a.faults.Sorted()
+	return &Compiled{p, sourcePaths(a.sources), warnings}, warnings
 }
 
 // analyseWith also refuses a value for a variable that is not declared.

@@ -41,6 +41,8 @@ func newCompileCommand() *cobra.Command {
 type planFlags struct {
 	loop, goal string
 	vars       varsFlag
+	// preview does without a goal.
+	preview bool
 }
 
 func (f *planFlags) register(cmd *cobra.Command) {
@@ -57,7 +59,7 @@ func (f *planFlags) compile(cmd *cobra.Command, path string) (*compiler.Compiled
 			return nil, usageError{fmt.Errorf("--%s is empty", name)}
 		}
 	}
-	compiled, faults := compiler.Compile(path, compiler.Options{Loop: f.loop, Goal: f.goal, Vars: f.vars})
+	compiled, faults := compiler.Compile(path, compiler.Options{Loop: f.loop, Goal: f.goal, Vars: f.vars, Preview: f.preview})
 	if compiled == nil {
 		return nil, refuse(cmd, faults)
 	}
