@@ -16,7 +16,7 @@ func dotLabel(width int, lines ...string) string {
 func (g Graph) Dot() string {
 	var out strings.Builder
 	out.WriteString(`digraph {
-  graph [fontname="Helvetica", fontsize=11, labeljust=l, style=rounded, color="#8c959f"]
+  graph [style=rounded, color="#8c959f"]
   node [fontname="Helvetica", fontsize=11, shape=box]
   edge [fontname="Helvetica", fontsize=10]
 `)
@@ -38,13 +38,14 @@ func (g Graph) Dot() string {
 	return out.String() + "}\n"
 }
 
-var dotShapes = map[shape]string{test: ", shape=hexagon", junction: ", shape=point", end: `, style="rounded,filled"`}
+var dotShapes = map[shape]string{
+	test: ", style=dashed", junction: ", shape=point", end: `, style="rounded,filled"`, heading: `, style=filled, color="#e6eaef"`,
+}
 
 func dotVertices(out *strings.Builder, vertices []*vertex, indent string) {
 	for _, v := range vertices {
-		label := dotLabel(48, v.lines...)
 		if v.shape == cluster {
-			fmt.Fprintf(out, "%ssubgraph cluster_%s {\n%[1]s  %[3]s\n", indent, v.id, label)
+			fmt.Fprintf(out, "%ssubgraph cluster_%s {\n", indent, v.id)
 			dotVertices(out, v.inside, indent+"  ")
 			fmt.Fprintln(out, indent+"}")
 			continue
@@ -53,6 +54,6 @@ func dotVertices(out *strings.Builder, vertices []*vertex, indent string) {
 		if colours, ok := haltColours[v.status]; ok {
 			attrs += fmt.Sprintf(", fillcolor=%q, fontcolor=%q", colours[0], colours[1])
 		}
-		fmt.Fprintf(out, "%s%s [%s%s]\n", indent, v.id, label, attrs)
+		fmt.Fprintf(out, "%s%s [%s%s]\n", indent, v.id, dotLabel(48, v.lines...), attrs)
 	}
 }

@@ -10,10 +10,12 @@ type shape int
 
 const (
 	box shape = iota
-	// test is a condition, junction a place where edges meet, and end the start or an ending.
+	// test is a condition, junction a place where edges meet, and end an ending.
 	test
 	junction
 	end
+	// heading starts a protocol, a cycle or an each.
+	heading
 	// cluster holds other vertices, and has no edges.
 	cluster
 )
@@ -51,8 +53,8 @@ var haltColours = map[engine.Status][2]string{
 
 func (g Graph) flatten() *flat {
 	f := &flat{}
-	start := f.add(&f.top, end, g.root.heading()...)
-	open := f.body(g.root, &f.top, []edge{{from: start}})
+	start := f.add(&f.top, heading, g.root.heading()...)
+	open := f.body(g.root, &f.top, start)
 	completed := f.add(&f.top, end, string(engine.Completed))
 	completed.status = engine.Completed
 	f.join(open, completed)
@@ -97,7 +99,9 @@ func (f *flat) step(n *node, parent *vertex, open []edge) []edge {
 		open, skip = []edge{{from: guard, label: "yes"}}, []edge{{from: guard, label: "no"}}
 	}
 	if len(n.steps) > 0 {
-		return append(f.body(n, f.add(parent, cluster, n.heading()...), open), skip...)
+		// The heading is a vertex, since edges would cross a cluster's own label.
+		frame := f.add(parent, cluster)
+		return append(f.body(n, frame, f.join(open, f.add(frame, heading, n.heading()...))), skip...)
 	}
 	v := f.join(open, f.add(parent, box, n.heading()...))
 	for _, h := range n.halts {
@@ -111,15 +115,11 @@ func (f *flat) step(n *node, parent *vertex, open []edge) []edge {
 	return append([]edge{{from: v}}, skip...)
 }
 
-func (f *flat) body(n *node, frame *vertex, open []edge) (leaving []edge) {
+func (f *flat) body(n *node, frame, head *vertex) (leaving []edge) {
 	if n.stop != "" {
 		f.stops = append(f.stops, &leaving)
 	}
-	var head *vertex
-	if n.again != "" {
-		head = f.join(open, f.add(frame, junction))
-		open = []edge{{from: head}}
-	}
+	open := []edge{{from: head}}
 	for _, step := range n.steps {
 		if open = f.step(step, frame, open); n.kind == cycle {
 			after := f.meet(open, frame)
@@ -129,7 +129,7 @@ func (f *flat) body(n *node, frame *vertex, open []edge) (leaving []edge) {
 	if n.stop != "" {
 		f.stops = f.stops[:len(f.stops)-1]
 	}
-	if head != nil {
+	if n.again != "" {
 		last := f.meet(open, frame)
 		f.join([]edge{{from: last, label: n.again, back: true}}, head)
 		open = []edge{{from: last}}

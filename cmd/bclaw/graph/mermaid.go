@@ -30,16 +30,12 @@ func (g Graph) Mermaid() string {
 	return out.String()
 }
 
-var mermaidShapes = map[shape]string{box: "[%s]", test: "{{%s}}", junction: "((%s))", end: "([%s])"}
+var mermaidShapes = map[shape]string{box: "[%s]", test: "{{%s}}", junction: "((%s))", end: "([%s])", heading: "[[%s]]"}
 
 func mermaidVertices(out *strings.Builder, vertices []*vertex, indent string) {
 	for _, v := range vertices {
 		if v.shape == cluster {
-			// Mermaid leaves room for one line of a subgraph's title, so the rest is a note inside it.
-			fmt.Fprintf(out, "%ssubgraph %s [%s]\n", indent, v.id, mermaidLabel(v.lines[0]))
-			if len(v.lines) > 1 {
-				fmt.Fprintf(out, "%s  %s_note>%s]\n", indent, v.id, mermaidLabel(v.lines[1:]...))
-			}
+			fmt.Fprintf(out, "%ssubgraph %s [%s]\n", indent, v.id, mermaidLabel())
 			mermaidVertices(out, v.inside, indent+"  ")
 			fmt.Fprintln(out, indent+"end")
 			continue

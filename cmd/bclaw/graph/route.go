@@ -15,6 +15,8 @@ type trace struct {
 	skipped, after, exited bool
 	// repeated, exhausted and finished say how the step's own body ended, at one time or another.
 	repeated, exhausted, finished bool
+	// stopped is set on a phase after which a stop_when held.
+	stopped bool
 	// stands is set on the step at which the loop is, or ended short of completion.
 	stands engine.Status
 }
@@ -54,6 +56,8 @@ func (g Graph) Route(events []engine.Event, ending engine.Ending) *Route {
 			switch {
 			case d.Gate == evidence.ExitWhen && d.Passed:
 				latest[d.Step].exited = true
+			case d.Gate == evidence.StopWhen && d.Passed:
+				stands.stopped = true
 			case d.Gate == evidence.CompleteWhen:
 				stands = r.traces[d.Step]
 				stands.finished = true

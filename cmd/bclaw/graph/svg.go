@@ -168,6 +168,8 @@ func (c *canvas) words(out *strings.Builder, half int, t *trace, halts []halt, l
 	columns, count := (2*half-2*padding)*10/letter, ""
 	if t.stands != "" {
 		count = string(t.stands) + " here "
+	} else if t.stopped {
+		count = "stopped here "
 	}
 	if t.runs > 1 || t.runs == 1 && t != c.route.traces[""] {
 		count += fmt.Sprint("×", t.runs)

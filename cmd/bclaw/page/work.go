@@ -93,6 +93,9 @@ func (p *loopPage) describeTurn(r *row, ending engine.Ending) {
 		r.Badge = badge{"stranded", bad}
 	case r.event.Kind == engine.TurnWithdrawn:
 		r.Badge = badge{"withdrawn", neutral}
+	case ended.Verdict == attempt.Retry && ended.Failure.Cause.SpendsAttempt():
+		// Whether another attempt followed, the next rows show.
+		r.Badge = badge{"failed", bad}
 	default:
 		r.Badge = badge{string(ended.Verdict), warn}
 	}
