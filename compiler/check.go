@@ -12,7 +12,6 @@ import (
 
 // checked is what Check keeps of an analysis, so that memory does not grow with every file's tree.
 type checked struct {
-	path      string
 	faults    lang.Diagnostics
 	imports   []string
 	variables []*lang.Symbol
@@ -20,7 +19,7 @@ type checked struct {
 }
 
 func (a *analysis) checked() checked {
-	c := checked{path: a.file.Source.Name, faults: a.faults, variables: a.variables, partial: a.partial}
+	c := checked{faults: a.faults, variables: a.variables, partial: a.partial}
 	for _, src := range a.imports {
 		c.imports = append(c.imports, lang.RealPath(src.Name))
 	}

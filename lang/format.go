@@ -134,14 +134,34 @@ func cueEssence(text []byte) []string {
 			}
 			return false
 		case *ast.ParenExpr:
-			return true
+		case *ast.Interpolation:
+			words = append(words, "interpolation")
+			unindent(node)
 		default:
 			words = append(words, reflect.TypeOf(node).String(), cueWord(node))
-			return true
 		}
-	}, nil)
+		return true
+	}, func(node ast.Node) {
+		if _, isBrackets := node.(*ast.ParenExpr); !isBrackets {
+			words = append(words, "end")
+		}
+	})
 	slices.Sort(unordered)
 	return append(words, unordered...)
+}
+
+// unindent takes from each line of a string the indentation of its closing quotes, as CUE does.
+func unindent(text *ast.Interpolation) {
+	last, _ := text.Elts[len(text.Elts)-1].(*ast.BasicLit)
+	if last == nil || !strings.Contains(last.Value, "\n") {
+		return
+	}
+	indent := strings.TrimRight(last.Value[strings.LastIndexByte(last.Value, '\n'):], `"'#`)
+	for i := 0; i < len(text.Elts); i += 2 {
+		if piece, ok := text.Elts[i].(*ast.BasicLit); ok {
+			piece.Value = strings.ReplaceAll(piece.Value, indent, "\n")
+		}
+	}
 }
 
 // cueWord is what a node says, apart from the nodes inside it.
@@ -157,8 +177,6 @@ func cueWord(node ast.Node) string {
 		return node.Op.String()
 	case *ast.UnaryExpr:
 		return node.Op.String()
-	case *ast.ListLit:
-		return fmt.Sprint(len(node.Elts))
 	case *ast.BasicLit:
 		var number literal.NumInfo
 		if node.Kind != token.STRING && literal.ParseNum(node.Value, &number) == nil {
@@ -170,8 +188,7 @@ func cueWord(node ast.Node) string {
 		if text, err := literal.Unquote(node.Value); err == nil {
 			return text
 		}
-		// A piece of a string with \(…) in it, which may have been indented afresh.
-		return strings.Join(strings.Fields(node.Value), " ")
+		return node.Value
 	}
 	return ""
 }

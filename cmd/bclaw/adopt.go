@@ -18,6 +18,7 @@ func newAdoptCommand() *cobra.Command {
 use it after restoring a backup, changing machines or losing BCLAW_HOME.
 
 Another copy cannot be told of this. Make sure that it runs no loop, or a turn may run in both.`,
+		Example: "  bclaw adopt",
 		GroupID: groupStore,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

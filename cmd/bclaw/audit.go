@@ -16,6 +16,7 @@ func newAuditCommand() *cobra.Command {
 		Use:     "audit [ID]",
 		Short:   "Check every cell, seal and link of a loop's record",
 		Long:    "Audit checks a loop's whole record, and exits 1, naming the place, if any of it is wrong.\nIt needs no key, so it works on a copy of the repository too.",
+		Example: "  bclaw audit\n  bclaw audit ID",
 		GroupID: groupStore,
 		Args:    cobra.MaximumNArgs(1),
 	}

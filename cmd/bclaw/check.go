@@ -42,6 +42,7 @@ func newCheckCommand() *cobra.Command {
 With no arguments it checks each plan.hcl, *.bclaw.hcl and .bclaw/**/*.hcl (or .cue)
 in and below the current folder that git does not ignore.
 bclaw explain CODE describes a fault, with an example and its mend.`,
+		Example: "  bclaw check\n  bclaw check plan.hcl --strict --var package=./parser\n  bclaw check --format sarif > bclaw.sarif",
 		GroupID: groupPlans,
 		RunE: func(cmd *cobra.Command, named []string) error {
 			write := checkFormats[format]

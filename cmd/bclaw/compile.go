@@ -22,6 +22,7 @@ func newCompileCommand() *cobra.Command {
 		Use:     "compile FILE",
 		Short:   "Print a loop as canonical JSON, with its digest",
 		Long:    "Compile checks a plan and prints one of its loops with everything resolved.\nThe output is all that a run reads, and bclaw run takes it in place of the source.",
+		Example: "  bclaw compile plan.hcl --goal 'Fix the parser' > plan.json",
 		GroupID: groupPlans,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

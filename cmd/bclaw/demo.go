@@ -30,6 +30,7 @@ func newDemoCommand() *cobra.Command {
 		Use:     "demo",
 		Short:   "Watch a scripted agent try to cheat, and then fix a real bug",
 		Long:    "Demo copies an example into a new temporary repository and runs its plan.hcl.\nIt needs only Go and git: no key, no network and no git identity.",
+		Example: "  bclaw demo",
 		GroupID: groupLoops,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -17,6 +17,7 @@ func newDoctorCommand() *cobra.Command {
 		Short: "Check git, hard links, confinement and each agent CLI",
 		Long: `Doctor tries what a run needs, and says how to mend what is wrong. It changes nothing and calls
 no model, so it cannot tell whether you are logged in. It exits 1 if no loop could run here.`,
+		Example: "  bclaw doctor",
 		GroupID: groupLoops,
 		Args:    cobra.NoArgs,
 	}

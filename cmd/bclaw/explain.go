@@ -22,6 +22,7 @@ func newExplainCommand() *cobra.Command {
 		Use:     "explain [CODE]",
 		Short:   "Say what a fault means, with an example and its mend",
 		Long:    "Explain describes a code that bclaw check reports, such as stale-evidence.\nWith no code it lists them all.",
+		Example: "  bclaw explain\n  bclaw explain stale-evidence",
 		GroupID: groupPlans,
 		Args:    cobra.MaximumNArgs(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

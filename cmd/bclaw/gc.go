@@ -19,6 +19,7 @@ func newGCCommand() *cobra.Command {
 		Short: "Remove the worktrees and processes that crashes left",
 		Long: `Gc cleans up after this repository's loops that no one is driving. Changes that it finds in a worktree go under
 refs/bclaw/ first, and a worktree stays if they cannot. It never removes a branch, a ref or a loop's record.`,
+		Example: "  bclaw gc\n  bclaw gc --logs-older-than 720h",
 		GroupID: groupStore,
 		Args:    cobra.NoArgs,
 	}

@@ -14,7 +14,13 @@ import (
 func init() { commands = append(commands, newListCommand) }
 
 func newListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List this repository's loops, newest first", GroupID: groupLoops, Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List this repository's loops, newest first",
+		Example: "  bclaw list\n  bclaw list --json",
+		GroupID: groupLoops,
+		Args:    cobra.NoArgs,
+	}
 	asJSON := jsonFlag(cmd, "print a JSON array")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		p, err := project.Open(cmd.Context(), ".")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,7 +37,6 @@ func execute() exitStatus {
 	root := newRootCommand()
 	// Cobra returns its own errors before this hook runs, and those are all about usage.
 	started := false
-	dir := root.PersistentFlags().StringP("directory", "C", ".", "run as if started in this folder")
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		started = true
 		// Checking makes much garbage and keeps little, so by default the collector runs every few files.
@@ -44,10 +44,15 @@ func execute() exitStatus {
 			debug.SetGCPercent(800)
 			debug.SetMemoryLimit(lang.MaxMemory)
 		}
-		if err := os.Chdir(*dir); err != nil {
-			return usageError{fmt.Errorf("cannot change to the folder %q that -C names: %w", *dir, errors.Unwrap(err))}
+		dir := root.Flag("directory").Value.String()
+		if err := os.Chdir(dir); err != nil {
+			return usageError{fmt.Errorf("cannot change to the folder %q that -C names: %w", dir, errors.Unwrap(err))}
 		}
 		return nil
+	}
+
+	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) {
+		addCompletions(root)
 	}
 
 	cmd, err := root.ExecuteC()
@@ -82,9 +87,12 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "bclaw",
 		Short:         "Agent loops that end, and that cannot succeed without fresh evidence",
+		Example:       "  bclaw demo\n  bclaw init\n  bclaw check\n  bclaw run plan.hcl --goal 'TestParse fails on CRLF input'",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.PersistentFlags().StringP("directory", "C", ".", "run as if started in this folder")
+	addVersion(root)
 	root.AddGroup(&cobra.Group{ID: groupPlans, Title: "Plans:"}, &cobra.Group{ID: groupLoops, Title: "Loops:"}, &cobra.Group{ID: groupStore, Title: "The store:"})
 	for _, command := range commands {
 		root.AddCommand(command())

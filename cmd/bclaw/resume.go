@@ -11,6 +11,7 @@ func newResumeCommand() *cobra.Command {
 		Short: "Drive a paused or interrupted loop on",
 		Long: `Resume drives an unfinished loop on from its frozen plan; without an ID, the latest.
 No settled turn is run again. On a closed loop it only reports. Its exit status is that of run.`,
+		Example: "  bclaw resume\n  bclaw resume ID --wait",
 		GroupID: groupLoops,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

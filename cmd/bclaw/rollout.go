@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,7 @@ func newRolloutCommand() *cobra.Command {
 		Short: "Say which devices may write this repository's loops",
 		Long: `A rollout block lists the devices that may be the home of this repository's loops.
 Prepare it, have each active writer ack it, and activate it. Until one is active, any device can adopt the loops.`,
+		Example: "  bclaw rollout prepare rollout.hcl\n  bclaw rollout ack\n  bclaw rollout activate",
 		GroupID: groupStore,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
@@ -37,7 +39,7 @@ Prepare it, have each active writer ack it, and activate it. Until one is active
 	})
 	vars.register(prepare)
 	cmd.AddCommand(
-		&cobra.Command{Use: "key", Short: "Print this device's public key, for a writer block", Args: cobra.NoArgs, RunE: printKey},
+		&cobra.Command{Use: "key", Short: "Print this device's public key, for a writer block", Example: "  bclaw rollout key", Args: cobra.NoArgs, RunE: printKey},
 		prepare,
 		rolloutStep("ack", "Acknowledge the prepared rollout, as this device", 0, func(_ *cobra.Command, p *project.Project, _ []string) error {
 			key, err := p.Key()
@@ -79,7 +81,7 @@ type membershipJSON struct {
 
 // rolloutStep makes a command that does something, and then shows where the membership stands.
 func rolloutStep(use, short string, arguments int, do func(*cobra.Command, *project.Project, []string) error) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(arguments)}
+	cmd := &cobra.Command{Use: use, Short: short, Example: "  bclaw rollout " + strings.Replace(use, "FILE", "rollout.hcl", 1), Args: cobra.ExactArgs(arguments)}
 	asJSON := jsonFlag(cmd, "print the membership as one JSON object")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		p, err := project.Open(cmd.Context(), ".")

@@ -18,6 +18,7 @@ func newPauseCommand() *cobra.Command {
 		Short: "Stop a running loop, so that it can be resumed",
 		Long: `Pause interrupts the loop's running turns, keeps their changes under refs/bclaw/, and waits until it has stopped.
 Resuming launches those turns again, and spends no attempt on that.`,
+		Example: "  bclaw pause\n  bclaw pause ID --after-turn",
 		GroupID: groupLoops,
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -36,6 +37,7 @@ func newCancelCommand() *cobra.Command {
 		Use:     "cancel ID",
 		Short:   "Close a loop for good",
 		Long:    "Cancel ends the loop's processes and closes it. Its branch stays, and the changes of running turns are kept under refs/bclaw/.",
+		Example: "  bclaw cancel ID --note 'fixed by hand'",
 		GroupID: groupLoops,
 		Args:    cobra.ExactArgs(1),
 	}

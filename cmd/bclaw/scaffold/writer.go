@@ -6,15 +6,14 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"bclaw/lang"
 )
 
-// writer lays declarations out in either syntax, as its formatter would.
+// writer spells declarations in either syntax, and leaves their layout to the formatter.
 type writer struct {
-	cue   bool
-	out   strings.Builder
-	depth int
-	// pending holds a run of attributes, whose values are lined up once it ends.
-	pending [][2]string
+	cue bool
+	out strings.Builder
 }
 
 func (w *writer) either(hcl, cue string) string {
@@ -24,26 +23,14 @@ func (w *writer) either(hcl, cue string) string {
 	return hcl
 }
 
-func (w *writer) emit(line string) {
-	run, widest := w.pending, 0
-	w.pending = nil
-	for _, attribute := range run {
-		widest = max(widest, len(attribute[0]))
-	}
-	for _, attribute := range run {
-		gap := strings.Repeat(" ", widest-len(attribute[0]))
-		w.emit(attribute[0] + w.either(gap+" = ", ": "+gap) + attribute[1])
-	}
-	if line == "}" {
-		w.depth--
-	}
-	if line != "" {
-		w.out.WriteString(strings.Repeat(w.either("  ", "\t"), w.depth))
-	}
-	w.out.WriteString(line + "\n")
-}
+func (w *writer) emit(line string) { w.out.WriteString(line + "\n") }
 
-func (w *writer) String() string { return w.out.String() }
+func (w *writer) String() string {
+	if text, faults := lang.Formatted(w.either("plan.hcl", "plan.cue"), w.out.String()); len(faults) == 0 {
+		return text
+	}
+	return w.out.String()
+}
 
 func (w *writer) blank() { w.emit("") }
 
@@ -54,7 +41,7 @@ func (w *writer) comment(text string) {
 }
 
 func (w *writer) set(name, expression string) {
-	w.pending = append(w.pending, [2]string{name, expression})
+	w.emit(name + w.either(" = ", ": ") + expression)
 }
 
 // text sets an attribute to a string, unless that is empty.
@@ -71,7 +58,6 @@ func (w *writer) block(kind, label string, body func()) {
 	} else {
 		w.emit(fmt.Sprintf(w.either("%s %q {", "%s: %s: {"), kind, label))
 	}
-	w.depth++
 	body()
 	w.emit("}")
 }

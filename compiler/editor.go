@@ -1,0 +1,168 @@
+package compiler
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"bclaw/lang"
+)
+
+// Editor checks the files that are open in one, as Check would once they were
+// saved. It names every file by its real path.
+type Editor struct {
+	evaluator lang.Evaluator
+	// own holds the open files that are plans or parts of one, and not prompts.
+	own map[string]bool
+	// nearby holds the plans that may import an open file. It is nil when they must be found again.
+	nearby []string
+	// results holds what is known of each plan, until a file that it reads changes.
+	results map[string]*result
+	// imported holds what each plan imported when it could last be read in full.
+	imported map[string][]string
+}
+
+type result struct {
+	checked
+	reads []string
+}
+
+// NewEditor returns an editor with no file open.
+func NewEditor() *Editor {
+	return &Editor{
+		evaluator: lang.Evaluator{Unsaved: lang.Unsaved{}},
+		own:       map[string]bool{}, results: map[string]*result{}, imported: map[string][]string{},
+	}
+}
+
+// Close ends the evaluator's process, if it has one.
+func (e *Editor) Close() { e.evaluator.Close() }
+
+// Set gives a file its unsaved text. One that is no plan counts only where a plan reads it.
+func (e *Editor) Set(path, text string, isPlan bool) {
+	if _, wasOpen := e.evaluator.Unsaved[path]; !wasOpen {
+		e.Rescan()
+	}
+	if e.evaluator.Unsaved[path] = text; isPlan {
+		e.own[path] = true
+	}
+	maps.DeleteFunc(e.results, func(_ string, r *result) bool { return slices.Contains(r.reads, path) })
+}
+
+// Drop goes back to what is on disk.
+func (e *Editor) Drop(path string) {
+	delete(e.evaluator.Unsaved, path)
+	delete(e.own, path)
+	e.Rescan()
+}
+
+// Rescan forgets all that was read from disk.
+func (e *Editor) Rescan() {
+	e.nearby = nil
+	clear(e.results)
+}
+
+// Faults returns every fault of the plans that an open file is a part of, sorted.
+func (e *Editor) Faults() lang.Diagnostics {
+	paths, results := e.plans()
+	return faultsOf(paths, nil, results)
+}
+
+// plans lists the files that read an open one.
+func (e *Editor) plans() (paths []string, results []checked) {
+	if e.nearby == nil {
+		e.nearby = plansNear(slices.Sorted(maps.Keys(e.evaluator.Unsaved)))
+	}
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(e.nearby), maps.Keys(e.own))))) {
+		r := e.check(path)
+		if slices.ContainsFunc(r.reads, func(read string) bool { _, isOpen := e.evaluator.Unsaved[read]; return isOpen }) {
+			paths, results = append(paths, path), append(results, r.checked)
+		}
+	}
+	return paths, results
+}
+
+func (e *Editor) check(path string) *result {
+	if e.results[path] == nil {
+		a := analyseUnsaved(e.evaluator.Load, e.evaluator.Unsaved, path, nil)
+		r := &result{a.checked(), append(sourcePaths(a.sources), path)}
+		// While a plan is half typed, its parts would otherwise be judged alone, and seem full of faults.
+		if r.partial {
+			r.imports = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.imports, e.imported[path]))))
+		} else {
+			e.imported[path] = r.imports
+		}
+		r.reads = append(r.reads, r.imports...)
+		e.results[path] = r
+	}
+	return e.results[path]
+}
+
+// plansNear finds the plans in the repository of each file. Outside one, it looks only in the folders above the file.
+func plansNear(files []string) []string {
+	plans, searched, listed := []string{}, map[string]bool{}, map[string]bool{}
+	for _, file := range files {
+		dir := filepath.Dir(file)
+		if searched[dir] {
+			continue
+		}
+		searched[dir] = true
+		top, err := git("-C", dir, "rev-parse", "--show-toplevel")
+		if err != nil {
+			plans = append(plans, plansAbove(dir)...)
+		} else if top = filepath.Clean(strings.TrimSuffix(top, "\n")); !listed[top] {
+			listed[top] = true
+			found, _ := Discover(Search{Dir: top}) // without them, each open file is judged by itself
+			plans = append(plans, found...)
+		}
+	}
+	for i, path := range plans {
+		plans[i] = lang.RealPath(path)
+	}
+	return plans
+}
+
+func plansAbove(dir string) (plans []string) {
+	for below := ""; dir != below; dir, below = filepath.Dir(dir), dir {
+		names, _ := doublestar.Glob(os.DirFS(dir), strings.TrimPrefix(planFiles, "**/"), doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+		for _, name := range names {
+			plans = append(plans, filepath.Join(dir, name))
+		}
+	}
+	return plans
+}
+
+// Scope returns the names that a file can use. The statement at the offset may be half typed.
+func (e *Editor) Scope(src *lang.Source, offset int) *Scope {
+	path, root := src.Name, src.Name
+	paths, results := e.plans()
+	for _, i := range outermost(paths, results) {
+		if slices.Contains(results[i].imports, path) {
+			root = paths[i]
+		}
+	}
+	typed := e.evaluator.Unsaved[path]
+	defer func() { e.evaluator.Unsaved[path] = typed }()
+	best := &lang.Program{Top: &lang.Block{Spec: lang.File.Spec()}}
+	for text := range lang.Mendings(src, offset) {
+		e.evaluator.Unsaved[path] = text
+		top, _ := e.evaluator.Unsaved.Read(root, lang.MaxFileSize)
+		if top == nil {
+			break
+		}
+		program, faults := e.evaluator.Load(top, nil)
+		if len(program.Top.Blocks) >= len(best.Top.Blocks) {
+			best = program
+		}
+		// Another guess would only use up the limit again.
+		if slices.ContainsFunc(faults, func(d *lang.Diagnostic) bool { return d.Code == lang.LimitExceeded }) ||
+			slices.ContainsFunc(program.Top.Blocks, func(b *lang.Block) bool { return lang.RealPath(b.Range.Source.Name) == path }) {
+			break
+		}
+	}
+	return scopeOf(best)
+}
