@@ -90,8 +90,8 @@ func (f Forecast) worstCase(p *page) {
 		resumes = fmt.Sprintf("each resume or answer to an agent grants fresh attempts: up to %s more", figure(f.TurnsPerResume))
 	}
 	p.row("turns", turns, resumes)
-	p.row("time", span(f.MaxSeconds)+", if every turn and command runs to its timeout")
 	b := f.Budget
+	p.row("time", span(f.MaxSeconds)+", if every turn and command runs to its timeout", where(b.Wall > 0, "the budget stops every turn at "+short(b.Wall)))
 	p.row("budget", cmp.Or(clauses(
 		where(b.Turns > 0, terminal.Count(b.Turns, "turn")), where(b.Wall > 0, short(b.Wall)+" of running time"),
 		where(b.Tokens > 0, figure(big.NewInt(b.Tokens))+" tokens"), where(b.CostUSD > 0, fmt.Sprintf("$%.10g", b.CostUSD)),
@@ -128,7 +128,7 @@ func (s Step) lines() []string {
 	}
 	var lines []string
 	for _, slot := range s.Slots {
-		may := "only reads"
+		may := "cannot change the tree"
 		if s.Writes {
 			may = "writes " + cmp.Or(strings.Join(slot.Scope, " "), "anywhere in the tree") + where(s.EditsProtected, ", protected files too")
 		}
