@@ -136,7 +136,7 @@ func (c *claude) retry(s *Stream, e claudeEvent) {
 	case e.RetryStatus == http.StatusTooManyRequests && delay > longWait:
 		s.abandon(attempt.CauseUsageLimit, what, cmp.Or(c.lifts, s.now().Add(delay)))
 	default:
-		s.noted(what + "; trying again")
+		s.retrying(causeOf(cmp.Or(e.RetryStatus, http.StatusRequestTimeout)), what+"; trying again")
 	}
 }
 

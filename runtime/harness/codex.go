@@ -141,7 +141,7 @@ func (c *codex) stdout(s *Stream, line []byte) {
 		if c.errors++; c.errors > 11 {
 			s.abandon(attempt.CauseServer, e.Message, time.Time{})
 		} else if strings.HasPrefix(e.Message, "Reconnecting") {
-			s.noted(e.Message)
+			s.retrying(codexCause(e.Message), e.Message)
 		}
 	case "turn.completed":
 		if e.Usage != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -146,10 +147,13 @@ func (g *gemini) tell(s *Stream) {
 
 // stderr is where gemini says that it is still trying.
 func (*gemini) stderr(s *Stream, line string) {
-	if strings.HasPrefix(line, "Attempt ") {
-		s.noted(line)
+	if found := geminiRetry().FindStringSubmatch(line); found != nil {
+		status, _ := strconv.Atoi(found[1])
+		s.retrying(causeOf(status), line)
 	}
 }
+
+var geminiRetry = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^Attempt (?:\d+ failed with status (\d{3}))?`) })
 
 var geminiDelay = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:reset after|retry in|retry after) ((?:[\d.]+(?:ms|h|m|s))+)`)

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bclaw/runtime/attempt"
+	"bclaw/runtime/process"
 )
 
 // opencode drives OpenCode.
@@ -19,6 +20,11 @@ type opencode struct {
 	text          string
 	input, output int64
 	cost          float64
+	// open counts, by session, the requests that its log has begun and that have not ended. The two
+	// streams race, so a count may be below zero. stopped says that the last step of session ended in "stop".
+	open    map[string]int
+	session string
+	stopped bool
 	// errors counts the requests that failed since the model last answered.
 	errors int
 	// waiting is the error after which it has made no request, since when, and patience how long that may last.
@@ -34,7 +40,13 @@ func (*opencode) invoke(t Turn) Invocation {
 		Stdin: t.Brief, Env: []string{"OPENCODE_DISABLE_AUTOUPDATE=1"},
 	}
 	if !t.Writes {
-		in.Env = append(in.Env, `OPENCODE_PERMISSION={"edit":"deny","bash":"deny"}`)
+		// The last rule that matches decides, so the user's own come first.
+		rules, own := `{"edit":"deny","bash":"deny"}`, strings.TrimSpace(process.Getenv(t.Env, "OPENCODE_PERMISSION"))
+		var members map[string]jsontext.Value
+		if decode([]byte(own), &members) && len(members) > 0 {
+			rules = strings.TrimSuffix(own, "}") + "," + rules[1:]
+		}
+		in.Env = append(in.Env, "OPENCODE_PERMISSION="+rules)
 	}
 	for _, base := range []string{
 		t.folder("XDG_CONFIG_HOME", ".config"), t.folder("XDG_DATA_HOME", ".local/share"),
@@ -46,8 +58,9 @@ func (*opencode) invoke(t Turn) Invocation {
 }
 
 type opencodeEvent struct {
-	Type string `json:"type"`
-	Part struct {
+	Type    string `json:"type"`
+	Session string `json:"sessionID"`
+	Part    struct {
 		Text   string  `json:"text"`
 		Tool   string  `json:"tool"`
 		Reason string  `json:"reason"`
@@ -85,7 +98,7 @@ func (o *opencode) stdout(s *Stream, line []byte) {
 	}
 	switch part := e.Part; e.Type {
 	case "step_start":
-		o.text, o.errors, o.waiting = "", 0, ""
+		o.text, o.errors, o.waiting, o.stopped = "", 0, "", false
 		s.progress()
 	case "text":
 		o.text = part.Text
@@ -107,9 +120,8 @@ func (o *opencode) stdout(s *Stream, line []byte) {
 		o.output += part.Tokens.Output + part.Tokens.Reasoning
 		o.cost += max(0, part.Cost)
 		s.spend(o.input, o.output)
-		if s.outcome.Usage.CostUSD = new(o.cost); part.Reason == "stop" && s.outcome.Failure == nil {
-			s.finish(o.text)
-		}
+		s.outcome.Usage.CostUSD, o.session, o.stopped = new(o.cost), e.Session, part.Reason == "stop"
+		o.count(s, e.Session, -1)
 	case "error":
 		data, cause := e.Error.Data, causeOf(e.Error.Data.Status)
 		if e.Error.Name == "ProviderAuthError" {
@@ -126,8 +138,23 @@ func (o *opencode) stdout(s *Stream, line []byte) {
 	}
 }
 
+// count notes that a request has begun or ended. A step may say "stop" and yet be followed
+// by another: after a compaction, or with a provider that says so of a tool call.
+func (o *opencode) count(s *Stream, session string, change int) {
+	if o.open == nil {
+		o.open = map[string]int{}
+	}
+	o.open[session] += change
+	switch more := o.open[o.session] > 0; {
+	case more && s.outcome.Finished:
+		s.progress()
+	case !more && o.stopped && o.waiting == "" && s.outcome.Failure == nil:
+		s.finish(o.text)
+	}
+}
+
 var opencodeLog = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^timestamp=\S+ level=\w+ run=\S+ message=(?:stream|"stream error") .*? small=false (?:.*? error\.error=(.*))?`)
+	return regexp.MustCompile(`^timestamp=\S+ level=\w+ run=\S+ message=(?:stream|"stream error") .*?(?: session\.id=(\S+))? small=false (?:.*? error\.error=(.*))?`)
 })
 
 // stderr reads the log. Told to retry after some hours, opencode sleeps that long and prints no event:
@@ -136,14 +163,16 @@ func (o *opencode) stderr(s *Stream, line string) {
 	found := opencodeLog().FindStringSubmatch(line)
 	switch {
 	case found == nil || s.outcome.Failure != nil:
-	case found[1] == "":
+	case found[2] == "":
 		// A new request shows that it is awake.
 		if o.waiting != "" {
 			o.waiting = ""
 			s.endIn(never)
 		}
+		o.count(s, found[1], +1)
 	default:
-		o.waiting, o.since = strings.Trim(found[1], `"`), s.now()
+		o.waiting, o.since = strings.Trim(found[2], `"`), s.now()
+		o.count(s, found[1], -1)
 		s.noted(o.waiting)
 		// Its own back-off starts at up to 2.5 s, and doubles.
 		o.patience = 2500 * time.Millisecond << min(o.errors, 5)
@@ -158,8 +187,10 @@ func (o *opencode) stderr(s *Stream, line string) {
 	}
 }
 
-func (o *opencode) exited(s *Stream, _ int) {
-	if o.waiting != "" && s.now().Sub(o.since) >= o.patience {
+func (o *opencode) exited(s *Stream, status int) {
+	if status == 0 && o.stopped && o.waiting == "" && s.outcome.Failure == nil {
+		s.finish(o.text)
+	} else if o.waiting != "" && s.now().Sub(o.since) >= o.patience {
 		s.fail(attempt.CauseUsageLimit, o.waiting, time.Time{})
 	}
 }

@@ -49,6 +49,8 @@ type Stream struct {
 	ending *time.Timer
 	// active says that a model has answered.
 	active bool
+	// refusal is why the CLI last had to try a request again.
+	refusal attempt.Failure
 }
 
 // NewStream returns a Stream that calls end when the CLI has no more to say, and does not exit.
@@ -69,11 +71,17 @@ func (s *Stream) Close(status int) Outcome {
 	s.stdout.flush()
 	s.stderr.flush()
 	s.adapter.exited(s, status)
+	// A turn that was ended before any model had answered failed for what kept the model away.
+	unexplained := s.outcome.Failure == nil || s.outcome.Failure.Cause == attempt.CauseExit
+	if status == -1 && unexplained && !s.active && !s.outcome.Finished && s.refusal.Cause != "" {
+		s.fail(s.refusal.Cause, s.refusal.Detail, time.Time{})
+	}
 	s.endIn(never)
 	o := s.outcome
 	if f := o.Failure; f != nil && !s.active && f.Cause != attempt.CauseExit {
 		// Budgets charge for a launch that reports nothing, and this one was turned away.
-		o.Usage = attempt.Usage{InputTokens: new(int64), OutputTokens: new(int64), CostUSD: new(float64)}
+		u := &o.Usage
+		u.InputTokens, u.OutputTokens, u.CostUSD = cmp.Or(u.InputTokens, new(int64)), cmp.Or(u.OutputTokens, new(int64)), cmp.Or(u.CostUSD, new(float64))
 	}
 	o.Final, o.Denied, o.Recap = s.mask.Mask(o.Final), s.denials, s.recap()
 	return o
@@ -124,6 +132,14 @@ func (s *Stream) fail(cause attempt.Cause, message string, until time.Time) {
 	}
 	s.outcome.Finished, s.outcome.Failure = false, failure
 	s.endIn(linger)
+}
+
+// retrying notes that a request failed, and that the CLI goes on.
+func (s *Stream) retrying(cause attempt.Cause, message string) {
+	s.noted(message)
+	if s.refusal = (attempt.Failure{}); cause != attempt.CauseExit {
+		s.refusal = attempt.Failure{Cause: cause, Detail: message}
+	}
 }
 
 // abandon is fail for a CLI that would go on trying in vain.

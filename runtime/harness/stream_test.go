@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -114,6 +115,7 @@ const (
 func TestWhenACLIIsEnded(t *testing.T) {
 	const loggedIn, working = `{"type":"system","subtype":"init","apiKeySource":"none"}` + "\n", `{"type":"step_start"}` + "\n"
 	refused, unanswered := fmt.Sprintf(claudeRetry, 401, 500), `{"type":"error","message":"Reconnecting..."}`+"\n"
+	const stops = working + `{"type":"step_finish","part":{"reason":"stop"}}` + "\n"
 	for _, c := range []struct {
 		name           string
 		harness        plan.Harness
@@ -130,6 +132,8 @@ func TestWhenACLIIsEnded(t *testing.T) {
 		{"not while its tries are bounded", plan.HarnessCodex, strings.Repeat(unanswered, 11), "", time.Hour, false},
 		{"when they are not", plan.HarnessCodex, strings.Repeat(unanswered, 12), "", 0, true},
 		{"not when it tries again", plan.HarnessOpenCode, "", opencodeErrs + opencodeAsks, time.Hour, false},
+		{"when it lingers", plan.HarnessOpenCode, stops, opencodeAsks + opencodeErrs + opencodeAsks, linger, true},
+		{"not when it asks again after a stop", plan.HarnessOpenCode, stops, opencodeAsks + opencodeAsks, time.Hour, false},
 		{"not soon when it has work to lose", plan.HarnessOpenCode, working, opencodeErrs, longWait, false},
 		{"when it sleeps on", plan.HarnessOpenCode, working, opencodeErrs, 2 * longWait, true},
 	} {
@@ -189,5 +193,43 @@ func TestWhenALimitLifts(t *testing.T) {
 	fmt.Fprintln(l.out, `{"type":"result","status":"error","error":{"message":"[API Error: Your quota will reset after 1h2m3s.]"}}`)
 	if got := l.Close(429 % 256).Failure.Until; !got.Equal(now.Add(3723 * time.Second)) {
 		t.Errorf("gemini's limit lifts at %s", got)
+	}
+}
+
+func TestATurnThatIsEndedWhileItIsRefused(t *testing.T) {
+	const cancelled = `{"type":"result","status":"error","error":{"message":"Operation cancelled."}}` + "\n"
+	for _, c := range []struct {
+		harness        plan.Harness
+		stdout, stderr string
+		want           attempt.Cause
+	}{
+		{plan.HarnessClaude, fmt.Sprintf(claudeRetry, 429, 500), "", attempt.CauseUsageLimit},
+		{plan.HarnessClaude, fmt.Sprintf(claudeRetry, 0, 500), "", attempt.CauseServer},
+		{plan.HarnessClaude, fmt.Sprintf(claudeSays+claudeRetry, "At work.", 429, 500), "", ""},
+		{plan.HarnessCodex, `{"type":"error","message":"Reconnecting... 1/5 (unexpected status 401)"}`, "", attempt.CauseAuth},
+		{plan.HarnessGemini, cancelled, "Attempt 1 failed with status 429. Retrying with backoff...\n", attempt.CauseUsageLimit},
+	} {
+		l := newLaunch(t, c.harness)
+		fmt.Fprint(l.err, c.stderr)
+		fmt.Fprint(l.out, c.stdout)
+		if got := cmp.Or(l.Close(-1).Failure, new(attempt.Failure)).Cause; got != c.want {
+			t.Errorf("%s%s: got %q, want %q", c.stderr, c.stdout, got, c.want)
+		}
+	}
+}
+
+func TestWhatARefusedTurnReportsIsCharged(t *testing.T) {
+	l := newLaunch(t, plan.HarnessClaude)
+	fmt.Fprint(l.out, `{"type":"result","is_error":true,"api_error_status":429,"total_cost_usd":0.5,"usage":{"input_tokens":7}}`)
+	if got := string(plan.Canonical(l.Close(1).Usage)); got != `{"cost_usd":0.5,"input_tokens":7,"output_tokens":0}` {
+		t.Error(got)
+	}
+}
+
+func TestAReaderKeepsTheUsersOpenCodeRules(t *testing.T) {
+	cli, _ := For(plan.HarnessOpenCode)
+	env := cli.Invoke(Turn{Env: []string{`OPENCODE_PERMISSION={"webfetch":"deny"}`}}).Env
+	if got := process.Getenv(env, "OPENCODE_PERMISSION"); got != `{"webfetch":"deny","edit":"deny","bash":"deny"}` {
+		t.Error(got)
 	}
 }

@@ -37,7 +37,8 @@ func (l *Launcher) runCLI(ctx context.Context, c *child, order worker.Order, bac
 		// It had no more to do, whatever cut its lingering short.
 	case exit.Cancelled && ctx.Err() != nil:
 		back.Failure = failure
-	case said.Failure != nil:
+	// A CLI that is out of time may call its own ending an error.
+	case said.Failure != nil && (!exit.TimedOut || said.Failure.Cause != attempt.CauseExit):
 		back.Failure = said.Failure
 	case failure != nil && !exit.Cancelled:
 		back.Failure = failure
