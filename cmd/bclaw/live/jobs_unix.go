@@ -44,8 +44,8 @@ func onSuspend(suspend func(stop func())) {
 func startWatchdog(tty *os.File) (tell func(shown bool)) {
 	const script = `while read -r line; do shown=$line; done; [ "$shown" != true ] || printf %s "$1"`
 	cmd := exec.Command("/bin/sh", "-c", script, "bclaw: watchdog", eraseBelow)
-	// A session of its own keeps it from the signals that are sent to the job.
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.SysProcAttr = "/", []string{}, tty, &syscall.SysProcAttr{Setsid: true}
+	// A group of its own keeps it from the signals that are sent to the job. In another session, it could be taken for an agent's daemon.
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.SysProcAttr = "/", []string{}, tty, &syscall.SysProcAttr{Setpgid: true}
 	input, err := cmd.StdinPipe()
 	if err != nil || cmd.Start() != nil {
 		return func(bool) {}

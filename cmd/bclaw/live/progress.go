@@ -34,8 +34,8 @@ type progress struct {
 	// went holds the steps that failed or were skipped, and shut why each cycle last went round again.
 	went map[string]mark
 	shut map[string][]string
-	// began holds when each slot's launch began, and under "" the current command.
-	began map[string]time.Time
+	// launches holds the latest of each slot.
+	launches map[string]launch
 
 	step   *plan.Step
 	rounds []engine.Round
@@ -79,7 +79,7 @@ type gate struct {
 func newProgress(l *loops.Loop, now time.Time) *progress {
 	p := &progress{
 		loop: l, plan: l.Plan, parents: map[*plan.Step]*plan.Step{},
-		went: map[string]mark{}, shut: map[string][]string{}, began: map[string]time.Time{},
+		went: map[string]mark{}, shut: map[string][]string{}, launches: map[string]launch{},
 	}
 	for parent := range l.Plan.Protocol.Walk() {
 		for _, child := range parent.Children() {
@@ -109,10 +109,13 @@ func (p *progress) fold(e engine.Event, now time.Time) {
 	case engine.MaxIterationsReached, engine.CycleStalled:
 		p.went[name] = failed
 	case engine.TurnDispatched:
-		p.began[e.Turn.Slot] = now
+		p.launches[e.Turn.Slot] = launch{began: now}
+	case engine.TurnCompleted:
+		if at := slices.IndexFunc(e.Evidence, func(item *evidence.Item) bool { return item.Type == plan.TypeVerdict }); at >= 0 {
+			p.launches[e.Turn.Slot] = launch{verdict: e.Evidence[at].Outcome}
+		}
 	default:
 	}
-	p.began[""] = now
 	objections := []evidence.Outcome{evidence.Red, evidence.Refused, evidence.Broken, evidence.ChangesRequested, evidence.Rejected}
 	if slices.ContainsFunc(e.Evidence, func(item *evidence.Item) bool { return slices.Contains(objections, item.Outcome) }) {
 		p.went[name] = failed
@@ -131,7 +134,7 @@ func (p *progress) fold(e engine.Event, now time.Time) {
 func (p *progress) read(now time.Time) {
 	l := p.loop
 	p.step, p.rounds = l.Current(), l.Rounds()
-	p.latest = standing{Ending: l.Ending, spend: l.Spend, budget: l.Plan.Budget, at: now, workers: workers(l, p.began)}
+	p.latest = standing{Ending: l.Ending, spend: l.Spend, budget: l.Plan.Budget, at: now, workers: workers(l, p.launches, now)}
 	p.latest.launched = len(l.Visit.At(engine.Dispatched))
 	if shut := l.Visit.Shut; shut != nil {
 		p.latest.gates = []gate{{p.step.Name, "the gate is shut: " + strings.Join(shut.Unmet, "; "), true}}

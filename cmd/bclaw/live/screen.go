@@ -3,6 +3,7 @@ package live
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,6 +26,7 @@ type screen struct {
 	mu    sync.Mutex
 	out   *os.File
 	shown bool
+	block []string
 	// watchdog is told whether the block is shown.
 	watchdog func(shown bool)
 }
@@ -53,6 +55,9 @@ func (s *screen) draw(lines string, block []string) {
 		s.note(false)
 		block = nil
 	}
+	if s.shown && lines == "" && slices.Equal(block, s.block) {
+		return
+	}
 	frame := lines
 	if s.shown {
 		frame = eraseBlock + frame
@@ -67,6 +72,7 @@ func (s *screen) draw(lines string, block []string) {
 		_, _ = s.out.WriteString(frame)
 	}
 	s.note(len(block) > 0)
+	s.block = block
 }
 
 // suspend takes the block away for as long as the process is stopped.

@@ -30,23 +30,23 @@ func (l layout) totals(width int) row {
 		// The time stays, and whatever has a limit.
 		r = l.rule(append(figures[:1], slices.DeleteFunc(figures[1:], func(t total) bool { return t.limit == 0 })...), "/")
 	}
-	if room := width - r.columns(); room > 1 {
+	if room := min(width, 100) - r.columns(); room > 1 {
 		r = append(r, span{l.Faint, " " + strings.Repeat("─", room-1)})
 	}
 	return r
 }
 
 func (l layout) figures() []total {
-	wall, turns := time.Duration(l.spend.Wall), l.spend.Turns
+	// The budget counts a launch from its start.
+	wall, turns := time.Duration(l.spend.Wall), l.spend.Turns+l.launched
 	if l.Status == engine.Running {
 		wall += l.now.Sub(l.at)
 	}
-	// The budget counts a launch from its start.
 	figures := []total{
 		{used: float64(wall), limit: float64(l.budget.Wall), format: func(n float64) string { return clock(time.Duration(n)) }},
-		{used: float64(turns + l.launched), limit: float64(l.budget.Turns), format: func(n float64) string { return fmt.Sprintf("%.0f", n) }, unit: " turns"},
+		{used: float64(turns), limit: float64(l.budget.Turns), format: func(n float64) string { return fmt.Sprintf("%.0f", n) }, unit: " turns"},
 	}
-	if turns+l.launched == 1 && l.budget.Turns == 0 {
+	if turns == 1 && l.budget.Turns == 0 {
 		figures[1].unit = " turn"
 	}
 	meter := func(m engine.Meter, t total) {

@@ -7,6 +7,7 @@ import (
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/engine"
+	"bclaw/runtime/evidence"
 	"bclaw/runtime/loops"
 )
 
@@ -22,27 +23,32 @@ type worker struct {
 	logs   []string
 }
 
-func workers(l *loops.Loop, began map[string]time.Time) (all []worker) {
+// launch is what the loop's state does not keep of a slot's generation.
+type launch struct {
+	began   time.Time
+	verdict evidence.Outcome
+}
+
+// workers is called at an event. None comes while a command runs, so that began at the last.
+func workers(l *loops.Loop, launches map[string]launch, now time.Time) (all []worker) {
 	phase := l.Current().Phase
 	if phase == nil || l.Status != engine.Running {
 		return nil
 	}
 	for _, seat := range l.Visit.Seats {
-		w := seated(l, seat)
-		w.began = began[seat.Slot]
-		all = append(all, w)
+		all = append(all, seated(l, seat, launches[seat.Slot]))
 	}
 	if run := l.Visit.CommandsRun(); run < len(phase.Run) {
 		w := commanded(l, phase.Run[run])
-		w.began = began[""]
+		w.began = now
 		all = append(all, w)
 	}
 	return all
 }
 
-func seated(l *loops.Loop, seat engine.Seat) worker {
+func seated(l *loops.Loop, seat engine.Seat, latest launch) worker {
 	slot, _ := l.Plan.Slot(seat.Slot)
-	w := worker{name: seat.Slot, about: slot.Agent}
+	w := worker{name: seat.Slot, about: slot.Agent, began: latest.began}
 	switch seat.Stage {
 	case engine.Due:
 		w.action = "waits"
@@ -52,6 +58,11 @@ func seated(l *loops.Loop, seat engine.Seat) worker {
 		w.action = "asks: " + seat.Question
 	case engine.Settled:
 		w.mark, w.action = done, "is done"
+		if latest.verdict == evidence.Accepted {
+			w.action = "accepts"
+		} else if latest.verdict == evidence.ChangesRequested {
+			w.mark, w.action = failed, "requests changes"
+		}
 	case engine.Excused:
 		w.mark, w.action = skipped, "is not needed"
 	case engine.Dispatched:
