@@ -9,7 +9,11 @@ import (
 var dotEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;", "\n", `\n`, "\ufffe", "\ufffd", "\uffff", "\ufffd")
 
 func dotLabel(width int, lines ...string) string {
-	return `label="` + dotEscaper.Replace(strings.Join(folded(width, lines...), "\n")) + `"`
+	var short []string
+	for _, l := range lines {
+		short = append(short, wrap(l, width)...)
+	}
+	return `label="` + dotEscaper.Replace(strings.Join(short, "\n")) + `"`
 }
 
 // Dot writes the graph in the language of Graphviz.

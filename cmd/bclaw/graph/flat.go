@@ -147,11 +147,3 @@ func (f *flat) body(n *node, frame, head *vertex) (leaving []edge) {
 	}
 	return append(open, leaving...)
 }
-
-// folded wraps lines, as neither dot nor Mermaid does it well.
-func folded(width int, lines ...string) (short []string) {
-	for _, l := range lines {
-		short = append(short, wrap(l, width)...)
-	}
-	return short
-}

@@ -114,7 +114,7 @@ func (c *canvas) frame(n *node, half int, t *trace) {
 	if n.again != "" {
 		c.down(16, t.repeated || t.exhausted || n.kind == each && reached)
 		c.dot(t.repeated || t.exhausted)
-		c.wire(t.repeated, "", "M0 %dH%dV%dH-2m-6 -4l6 4l-6 4", c.y, -rail, turnTo)
+		c.wire(t.repeated, "again", "M0 %dH%dV%dH-2m-6 -4l6 4l-6 4", c.y, -rail, turnTo)
 		c.label(-rail+4, c.y-4, "start", n.again)
 	}
 	through := t.after
@@ -137,7 +137,7 @@ func (c *canvas) frame(n *node, half int, t *trace) {
 		c.down(14, through)
 	}
 	for i, y := range exits {
-		c.wire(c.route.at(n.steps[i]).exited, "", "M0 %dH%dV%dH0", y, rail, c.y)
+		c.wire(c.route.at(n.steps[i]).exited, "exit", "M0 %dH%dV%dH0", y, rail, c.y)
 	}
 	c.down(10, exited || n.passed(t))
 	// Inner frames are drawn first, so frames have no fill but their headings.
