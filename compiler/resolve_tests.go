@@ -117,12 +117,11 @@ func (r *resolver) standIn(s *subject) *plan.Plan {
 }
 
 // phase reports a name that is not that of a phase.
-func (r *resolver) phase(on *stage, name string, at place) (step, bool) {
+func (r *resolver) phase(on *stage, name string, at place) {
 	st, found := r.findStep(on.subject, name, at)
 	if found && st.Phase == nil {
 		r.fault(lang.UnknownReference, at, "a test names phases, and %s is not one", st.site).Hintf("name the phases inside it")
 	}
-	return st, found && st.Phase != nil
 }
 
 func (r *resolver) route(at site, on *stage) *Written[[]Written[string]] {

@@ -129,8 +129,15 @@ func crowded(seed uint64, policy plan.Policy) (*plan.Plan, *generator) {
 
 func TestWorstCaseIsNeverExceeded(t *testing.T) {
 	policy := defaultPolicy(t)
-	for seed := range uint64(400) {
-		p, g := crowded(seed, policy)
+	for seed := range uint64(800) {
+		p, g := crowded(seed/2, policy)
+		// Half are cut down to one phase, whose excess no slack in another can hide.
+		for step := range p.Protocol.Walk() {
+			if seed%2 == 1 && step.Phase != nil && step.Phase.Work != nil {
+				step.When, p.Protocol = nil, plan.Protocol{Steps: []*plan.Step{step}}
+				break
+			}
+		}
 		bounds := worst.Of(p)
 		for _, resumes := range []int{0, 0, 0, 1, 3} {
 			s := spend(p, g, false, resumes)

@@ -53,7 +53,7 @@ func (f Forecast) Text() string {
 	fmt.Fprintln(&p, terminal.Printable(fmt.Sprintf("Loop %q runs protocol %q.", f.Loop, f.Protocol)))
 	fmt.Fprintf(&p, "Goal: %s\n", cmp.Or(terminal.Brief(f.Goal, 100), "none yet; pass --goal to bclaw run"))
 	p.steps(f.Steps, "")
-	p.row("(protocol)", f.Endings.lines()...)
+	p.row("(protocol)", f.lines()...)
 	p.section("Steps")
 	for _, name := range sortedKeys(f.Agents) {
 		a := f.Agents[name]

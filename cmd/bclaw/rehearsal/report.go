@@ -57,7 +57,7 @@ func (r *Result) write(out *strings.Builder) {
 	around := len(r.Ran)
 	if r.Route != nil {
 		around = r.fork()
-		fmt.Fprintf(out, "  expected: %s\n", routeLine(r.expected(), around, r.Test.Ends.Value))
+		fmt.Fprintf(out, "  expected: %s\n", routeLine(r.expected(), around, r.Ends.Value))
 	}
 	ends := Ends(r.Ending)
 	if r.Ending.Status == engine.Running || r.Ending.Reason == engine.AwaitingPerson {
