@@ -44,11 +44,12 @@ func (*claude) invoke(t Turn) Invocation {
 	}
 	// Only a message's last block is searched for @file and /command.
 	const message = `{"type":"user","message":{"role":"user","content":[{"type":"text","text":%s},{"type":"text","text":"Take your turn now."}]}}` + "\n"
+	state := t.folder("CLAUDE_CONFIG_DIR", ".claude")
 	return Invocation{
 		Argv: args, Stdin: fmt.Sprintf(message, quote(t.Brief)), Env: []string{"DISABLE_AUTOUPDATER=1"},
 		// A renewed token goes into this folder. ~/.claude.json stays read-only: claude
 		// could neither lock nor replace it, and would overwrite it in place.
-		State: []string{t.folder("CLAUDE_CONFIG_DIR", ".claude")},
+		State: []string{state}, Logins: below(state, ".credentials.json", "settings.json"),
 	}
 }
 

@@ -23,12 +23,22 @@ type codex struct {
 	// errors counts those since the model last answered, and started holds the calls under way.
 	errors  int
 	started map[string]bool
+	// stopped holds the calls that its sandbox denied, until the log says what they were.
+	stopped []string
 }
 
 func (*codex) invoke(t Turn) Invocation {
-	in := Invocation{Argv: []string{"exec", "--sandbox", "danger-full-access"}, Stdin: t.Brief, State: []string{t.folder("CODEX_HOME", ".codex")}}
+	state := t.folder("CODEX_HOME", ".codex")
+	in := Invocation{
+		Argv: []string{"exec", "--sandbox", "danger-full-access"}, Stdin: t.Brief,
+		State: []string{state}, Logins: below(state, "auth.json", "config.toml", ".env"),
+	}
 	if t.Bounds != nil {
 		in.Argv = codexSandbox(codexBounds(t), "exec")
+		// A command that its sandbox stops leaves no event, and shows only in this log.
+		if process.Getenv(t.Env, "RUST_LOG") == "" {
+			in.Env = []string{"RUST_LOG=error,codex_otel.log_only[{tool_name}]=info"}
+		}
 	}
 	// With no prompt among the arguments, it reads stdin.
 	in.Argv = append(in.Argv, "--json", "--ephemeral", "--config", `approval_policy="never"`)
@@ -43,9 +53,6 @@ func (*codex) invoke(t Turn) Invocation {
 // It makes those that are missing: below a file that fails, and two turns that share a cache trip over each other.
 func codexBounds(t Turn) process.Bounds {
 	bounds := *t.Bounds
-	if !t.Writes {
-		bounds.Protected = append(slices.Clip(bounds.Protected), t.Root)
-	}
 	bounds.Writable = slices.Clone(bounds.Writable)
 	for _, folder := range t.Bounds.Writable {
 		for _, name := range []string{".git", ".agents", ".aws", ".codex"} {
@@ -184,8 +191,21 @@ func (c *codex) item(s *Stream, item codexItem, completed bool) {
 	}
 }
 
-// stderr is the only place where codex tells of a call that it refused before it began.
-func (*codex) stderr(s *Stream, line string) {
+var codexCall = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\S+ +INFO codex_otel\.log_only: event\.name="codex\.(?:sandbox_outcome|tool_result)".*? call_id=(\S+) (outcome=denied|.*? arguments=)(.*)`)
+})
+
+// stderr is the only place where codex tells of a call that it refused, or that its sandbox stopped.
+func (c *codex) stderr(s *Stream, line string) {
+	if found := codexCall().FindStringSubmatch(line); found != nil {
+		if at := slices.Index(c.stopped, found[1]); found[2] == "outcome=denied" {
+			c.stopped = append(c.stopped, found[1])
+		} else if at >= 0 {
+			c.stopped = slices.Delete(c.stopped, at, at+1)
+			arguments, _ := jsontext.NewDecoder(strings.NewReader(found[3])).ReadValue()
+			s.denied(describe("shell", arguments))
+		}
+	}
 	if _, why, found := strings.Cut(line, " ERROR codex_core::tools::router: error="); found && strings.Contains(why, "rejected") {
 		s.denied(why)
 	}

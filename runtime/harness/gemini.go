@@ -55,6 +55,7 @@ func (*gemini) invoke(t Turn) Invocation {
 		// One --policy would take the place of the user's policies.
 		Argv:  []string{"--policy", file, "--policy", filepath.Join(state, "policies"), "--include-directories", t.Temp},
 		Stdin: t.Brief, Files: map[string]string{file: policy}, State: []string{state},
+		Logins: below(state, "oauth_creds.json", "settings.json", ".env"),
 	}
 	if t.Root != t.Dir {
 		// It splits paths at commas, and a relative one has none.

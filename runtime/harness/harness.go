@@ -95,6 +95,8 @@ type Invocation struct {
 	Files map[string]string
 	// State lists the folders where the CLI keeps its login and its caches.
 	State []string
+	// Logins lists the files, JSON or NAME=value, where it may keep a credential.
+	Logins []string
 }
 
 // Invoke says how to start the CLI.
@@ -118,4 +120,11 @@ func (c CLI) argv(agent plan.Agent) []string {
 // folder returns what a variable names, or else a path below the home folder.
 func (t Turn) folder(variable, belowHome string) string {
 	return cmp.Or(process.Getenv(t.Env, variable), filepath.Join(process.Getenv(t.Env, "HOME"), belowHome))
+}
+
+func below(folder string, names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, filepath.Join(folder, name))
+	}
+	return paths
 }

@@ -54,6 +54,7 @@ func (*opencode) invoke(t Turn) Invocation {
 	} {
 		in.State = append(in.State, filepath.Join(base, "opencode"))
 	}
+	in.Logins = append(below(in.State[0], "opencode.json", "opencode.jsonc"), below(in.State[1], "auth.json")...)
 	return in
 }
 

@@ -108,7 +108,7 @@ func describe(tool string, input jsontext.Value) string {
 	if !decode(input, &arguments) || len(arguments) == 0 {
 		return tool
 	}
-	for _, name := range []string{"command", "file_path", "filePath", "pattern", "path", "dir_path", "url", "query", "description"} {
+	for _, name := range []string{"command", "cmd", "file_path", "filePath", "pattern", "path", "dir_path", "url", "query", "description"} {
 		var value string
 		if decode(arguments[name], &value) && value != "" {
 			return tool + ": " + value

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"bclaw/compiler/plan"
@@ -60,14 +61,16 @@ func (l *Launcher) invoke(ctx context.Context, c *child, cli harness.CLI, order 
 		Agent: order.Agent, Brief: brief, Writes: order.Contract.Writes, Schema: order.Contract.Schema, MaxCostUSD: order.MaxCostUSD,
 		Root: root, Dir: c.Dir, Temp: c.tmp, Env: c.Env,
 	}
+	if c.Confine != nil && !turn.Writes {
+		// The CLI's own rules would not stop its hooks, or OpenCode from rewriting a project's settings and so voiding the verdict.
+		c.Confine.Writable = slices.DeleteFunc(c.Confine.Writable, func(path string) bool { return path == root })
+	}
 	if c.Confine != nil && l.ownSandbox(ctx, c, order.Agent) {
-		if turn.Root, err = filepath.EvalSymlinks(root); err != nil {
-			return err
-		}
 		turn.Bounds, c.Confine = new(c.Bounds()), nil
 	}
 	turn.Confined = c.Confine != nil && process.CanConfine()
 	in := cli.Invoke(turn)
+	c.mask = c.mask.WithFiles(in.Logins)
 	for _, folder := range in.State {
 		// The CLI could not make it, and can best say what follows if we cannot either.
 		if turn.Confined && filepath.IsAbs(folder) && os.MkdirAll(folder, 0o700) == nil {

@@ -30,8 +30,11 @@ func NewMasker(env []string) *Masker {
 	m := &Masker{}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		if namesCredential(name) && (!filepath.IsAbs(value) || !exists(value)) {
+		if namesCredential(name) && !isFile(value) {
 			m.learn(value)
+		}
+		if strings.HasPrefix(strings.TrimSpace(value), "{") || strings.HasSuffix(name, "_HEADERS") {
+			m.learnSettings(value)
 		}
 		if !strings.Contains(value, "@") {
 			continue
@@ -47,6 +50,9 @@ func NewMasker(env []string) *Masker {
 	m.values = slices.Compact(m.values)
 	return m
 }
+
+// isFile tells the path of a credential from the credential.
+func isFile(value string) bool { return filepath.IsAbs(value) && exists(value) }
 
 func namesCredential(name string) bool {
 	if strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
