@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"bclaw/cmd/bclaw/terminal"
+	"bclaw/runtime/harness"
 	"bclaw/runtime/loops"
 )
 
@@ -31,6 +32,9 @@ type turnLog struct {
 }
 
 func (t *turnLog) tell(l loops.Sight) (done bool, err error) {
+	if number, isNumber := turnNumber(t.name); isNumber && number > len(l.History()) && !l.Last {
+		return false, nil
+	}
 	turn, err := findTurn(l.Loop, t.name)
 	if err != nil {
 		return false, err
@@ -40,18 +44,22 @@ func (t *turnLog) tell(l loops.Sight) (done bool, err error) {
 	attempts := turn.Attempts
 	if t.epoch != nil {
 		at := slices.IndexFunc(attempts, func(a loops.AttemptRecord) bool { return a.Epoch == *t.epoch })
-		if at < 0 {
+		if at < 0 && !turn.Over && !l.Last {
+			return false, nil
+		} else if at < 0 {
 			return false, fmt.Errorf("turn %d has no epoch %d: its last is %d", turn.Number, *t.epoch, attempts[len(attempts)-1].Epoch)
 		}
 		attempts = attempts[at : at+1]
 	}
+	slot, _ := l.Plan.Slot(turn.Slot)
+	_, transcribed := harness.For(l.Plan.Agents[slot.Agent].Harness)
 	for _, a := range attempts[t.told:] {
 		if t.offsets == nil {
 			t.offsets = map[string]int64{}
 			fmt.Fprintf(os.Stderr, "--- turn %d (%s), epoch %d: %s in phase %s\n", turn.Number, turn.ID, a.Epoch, terminal.Printable(turn.Slot), terminal.Printable(turn.Phase))
 		}
 		base := filepath.Join(l.LogDir(), fmt.Sprintf("%s.%d", turn.ID, a.Epoch))
-		if err := t.print(base, a.Ended != nil || l.Last); err != nil || a.Ended == nil {
+		if err := t.print(base, transcribed, a.Ended != nil || l.Last); err != nil || a.Ended == nil {
 			return false, err
 		}
 		if len(t.offsets) == 0 {
@@ -67,15 +75,17 @@ func (t *turnLog) tell(l loops.Sight) (done bool, err error) {
 }
 
 // print copies what is new in an attempt's files. final says that there will be no other call for them.
-func (t *turnLog) print(base string, final bool) error {
-	if !t.raw {
-		// Only at its end is it known that an attempt has no transcript, and then its streams stand in.
+func (t *turnLog) print(base string, transcribed, final bool) error {
+	complaints := os.Stdout
+	if t.raw {
+		complaints = os.Stderr
+	} else if transcribed {
+		// Only at its end is it known that a CLI has left no transcript, and then its streams stand in.
 		if err := t.copy(os.Stdout, base+".transcript", final); err != nil || len(t.offsets) > 0 || !final {
 			return err
 		}
-		return errors.Join(t.copy(os.Stdout, base+".stdout", final), t.copy(os.Stdout, base+".stderr", final))
 	}
-	return errors.Join(t.copy(os.Stdout, base+".stdout", final), t.copy(os.Stderr, base+".stderr", final))
+	return errors.Join(t.copy(os.Stdout, base+".stdout", final), t.copy(complaints, base+".stderr", final))
 }
 
 func (t *turnLog) copy(out *os.File, name string, final bool) error {
@@ -111,6 +121,12 @@ func (t *turnLog) copy(out *os.File, name string, final bool) error {
 	return err
 }
 
+// turnNumber never takes a short number for the start of an id, or one that is too high could show the wrong turn.
+func turnNumber(name string) (number int, ok bool) {
+	number, err := strconv.Atoi(name)
+	return number, err == nil && len(name) < 6
+}
+
 // findTurn returns the turn that a person means by a number, an id, or the start of one.
 func findTurn(l *loops.Loop, name string) (*loops.TurnRecord, error) {
 	turns := l.History()
@@ -118,9 +134,7 @@ func findTurn(l *loops.Loop, name string) (*loops.TurnRecord, error) {
 	if count == 0 {
 		return nil, fmt.Errorf("loop %s has had no turns", l.Loop)
 	}
-	// A short number is never the start of an id, or one that is too high could show the wrong turn.
-	number, err := strconv.Atoi(name)
-	isNumber := err == nil && len(name) < 6
+	number, isNumber := turnNumber(name)
 	turns = slices.DeleteFunc(turns, func(turn *loops.TurnRecord) bool {
 		if isNumber {
 			return turn.Number != number
