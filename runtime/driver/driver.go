@@ -71,15 +71,15 @@ type driver struct {
 // Drive runs a loop until it closes or pauses, which it does soon after ctx ends.
 // After an error no child is left running, and the loop can be resumed.
 func Drive(ctx context.Context, config Config) error {
-	for {
-		if again, err := drive(ctx, config); !again || err != nil {
+	for round := 1; ; round++ {
+		if again, err := drive(ctx, config, round); !again || err != nil {
 			return err
 		}
 	}
 }
 
 // drive reports whether the loop is to be picked up again.
-func drive(ctx context.Context, config Config) (again bool, err error) {
+func drive(ctx context.Context, config Config, round int) (again bool, err error) {
 	ctx, interrupt := context.WithCancelCause(ctx)
 	keys := config.Loop.Turns.Keys
 	d := &driver{
@@ -102,7 +102,7 @@ func drive(ctx context.Context, config Config) (again bool, err error) {
 			break
 		}
 		if d.heed(interrupt); effect == nil {
-			return d.outwait(), nil
+			return d.outwait(round), nil
 		}
 		inputs, err = d.carryOut(effect)
 		if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {

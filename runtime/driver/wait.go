@@ -24,15 +24,17 @@ func (d *driver) sleep(ctx context.Context, until time.Time) {
 }
 
 // outwait sleeps through a usage limit, if it is to, and reports whether the loop should then be picked up.
-func (d *driver) outwait() bool {
+func (d *driver) outwait(round int) bool {
 	if d.Waiting == nil || d.Loop.Reason != engine.UsageLimit || d.stopping() != nil {
 		return false
 	}
 	// A limit that names no time, or one that has passed, must not be tried again at once.
 	const unknown, margin = 10 * time.Minute, time.Second
-	until := d.Loop.LimitLifts().Add(margin)
-	if !until.After(d.Now()) {
+	until := d.Loop.LimitLifts()
+	if until.IsZero() {
 		until = d.Now().Add(unknown)
+	} else if until = until.Add(margin); !until.After(d.Now()) {
+		until = d.Now().Add(backoff(round))
 	}
 	d.Waiting(until)
 	ctx, wake := context.WithCancel(d.ctx)
