@@ -44,7 +44,9 @@ func (c *composer) rules() string {
 	if c.phase.Writes && len(c.slot.Scope) > 0 {
 		rule("Change only paths that match %s. A change anywhere else voids the whole turn.", c.slot.Scope...)
 	}
-	if c.Tree.Commit != c.DiffBase {
+	// These get no shell for a turn that only reads.
+	shellless := slices.Contains([]plan.Harness{plan.HarnessClaude, plan.HarnessGemini, plan.HarnessOpenCode}, c.Plan.Agents[c.slot.Agent].Harness)
+	if c.Tree.Commit != c.DiffBase && (c.phase.Writes || !shellless) {
 		rule("%s shows the whole change so far.", "git diff "+string(c.DiffBase))
 	}
 	if gate := c.phase.Gate; gate != nil {
