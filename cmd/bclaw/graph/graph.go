@@ -167,7 +167,7 @@ func (b builder) phase(n *node, p *plan.Phase) {
 		n.kind = question
 		fact("asks a person: %s", terminal.Brief(p.Ask, 120))
 		if !b.named[plan.Test{Is: plan.Approved, Step: n.name}] {
-			n.halts = append(n.halts, halt{"a no", engine.Blocked, string(engine.Rejected)})
+			n.halts = append(n.halts, halt{"if rejected", engine.Blocked, string(engine.Rejected)})
 		}
 	case p.Emit != "":
 		n.kind = emission
@@ -175,7 +175,7 @@ func (b builder) phase(n *node, p *plan.Phase) {
 	case p.Writes:
 		n.kind = command
 		fact("runs %s; writes", strings.Join(p.Run, ", "))
-		n.halts = append(n.halts, halt{"a failure", engine.Paused, string(engine.GateShut)})
+		n.halts = append(n.halts, halt{"if it fails", engine.Paused, string(engine.GateShut)})
 	default:
 		n.kind = command
 		fact("runs %s", strings.Join(p.Run, ", "))
@@ -185,9 +185,9 @@ func (b builder) phase(n *node, p *plan.Phase) {
 	}
 	if p.Gate != nil {
 		fact("gate: %s", p.Gate)
-		n.halts = append(n.halts, halt{"gate stays shut", engine.Paused, string(shut)})
+		n.halts = append(n.halts, halt{"if it stays shut", engine.Paused, string(shut)})
 	} else if p.Produces != "" {
-		n.halts = append(n.halts, halt{line("no %s", p.Produces), engine.Paused, string(shut)})
+		n.halts = append(n.halts, halt{line("if no %s", p.Produces), engine.Paused, string(shut)})
 	}
 }
 

@@ -15,6 +15,8 @@ type trace struct {
 	skipped, after, exited bool
 	// repeated, exhausted and finished say how the step's own body ended, at one time or another.
 	repeated, exhausted, finished bool
+	// whole marks the outermost protocol, whose one run is not worth a count.
+	whole bool
 	// stopped is set on a phase after which a stop_when held.
 	stopped bool
 	// stands is set on the step at which the loop is, or ended short of completion.
@@ -24,7 +26,6 @@ type trace struct {
 // Route is the way that a loop took through its graph.
 type Route struct {
 	traces map[string]*trace
-	ending engine.Ending
 }
 
 func (r *Route) at(n *node) *trace {
@@ -36,7 +37,7 @@ func (r *Route) at(n *node) *trace {
 
 // Route follows a loop's events through the graph of its own protocol.
 func (g Graph) Route(events []engine.Event, ending engine.Ending) *Route {
-	r := &Route{traces: map[string]*trace{}, ending: ending}
+	r := &Route{traces: map[string]*trace{}}
 	parents := map[string]string{}
 	var index func(n *node)
 	index = func(n *node) {
@@ -47,7 +48,7 @@ func (g Graph) Route(events []engine.Event, ending engine.Ending) *Route {
 		}
 	}
 	index(g.root)
-	r.traces[""].runs = 1
+	r.traces[""] = &trace{runs: 1, whole: true}
 
 	// latest holds the step that each container was last at.
 	latest, stands := map[string]*trace{}, r.traces[""]

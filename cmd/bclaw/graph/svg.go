@@ -155,6 +155,19 @@ func (t *trace) class() string {
 	return ""
 }
 
+func (t *trace) caption() string {
+	var parts []string
+	if t.runs > 0 && !t.whole {
+		parts = append(parts, fmt.Sprint("×", t.runs))
+	}
+	if t.stands != "" {
+		parts = append(parts, string(t.stands)+" here")
+	} else if t.stopped {
+		parts = append(parts, "stopped here")
+	}
+	return strings.Join(parts, ", ")
+}
+
 func (c *canvas) box(class string, half int, t *trace, halts []halt, lines ...string) {
 	top := c.y
 	var words strings.Builder
@@ -165,15 +178,7 @@ func (c *canvas) box(class string, half int, t *trace, halts []halt, lines ...st
 
 // words writes a title with the count of its runs, then the other lines and the halts.
 func (c *canvas) words(out *strings.Builder, half int, t *trace, halts []halt, lines []string) {
-	columns, count := (2*half-2*padding)*10/letter, ""
-	if t.stands != "" {
-		count = string(t.stands) + " here "
-	} else if t.stopped {
-		count = "stopped here "
-	}
-	if t.runs > 1 || t.runs == 1 && t != c.route.traces[""] {
-		count += fmt.Sprint("×", t.runs)
-	}
+	columns, count := (2*half-2*padding)*10/letter, t.caption()
 	c.y += padding / 2
 	if count != "" {
 		fmt.Fprintf(out, `<text class="count%s" x="%d" y="%d" text-anchor="end">%s</text>`+"\n", t.class(), half-padding, c.y+13, count)
