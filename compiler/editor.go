@@ -24,6 +24,8 @@ type Editor struct {
 	results map[string]*result
 	// imported holds what each plan imported when it could last be read in full.
 	imported map[string][]string
+	// parsed holds the last text of each open plan that could be read in full.
+	parsed map[string]string
 }
 
 type result struct {
@@ -35,7 +37,7 @@ type result struct {
 func NewEditor() *Editor {
 	return &Editor{
 		evaluator: lang.Evaluator{Unsaved: lang.Unsaved{}},
-		own:       map[string]bool{}, results: map[string]*result{}, imported: map[string][]string{},
+		own:       map[string]bool{}, results: map[string]*result{}, imported: map[string][]string{}, parsed: map[string]string{},
 	}
 }
 
@@ -57,6 +59,7 @@ func (e *Editor) Set(path, text string, isPlan bool) {
 func (e *Editor) Drop(path string) {
 	delete(e.evaluator.Unsaved, path)
 	delete(e.own, path)
+	delete(e.parsed, path)
 	e.Rescan()
 }
 
@@ -95,6 +98,9 @@ func (e *Editor) check(path string) *result {
 			r.imports = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.imports, e.imported[path]))))
 		} else {
 			e.imported[path] = r.imports
+			if e.own[path] {
+				e.parsed[path] = e.evaluator.Unsaved[path]
+			}
 		}
 		r.reads = append(r.reads, r.imports...)
 		e.results[path] = r
@@ -145,23 +151,30 @@ func (e *Editor) Scope(src *lang.Source, offset int) *Scope {
 			root = paths[i]
 		}
 	}
+	texts := slices.Collect(lang.Mendings(src, offset))
+	if text, ok := e.parsed[path]; ok {
+		texts = append(texts, text)
+	}
 	typed := e.evaluator.Unsaved[path]
 	defer func() { e.evaluator.Unsaved[path] = typed }()
 	best := &lang.Program{Top: &lang.Block{Spec: lang.File.Spec()}}
-	for text := range lang.Mendings(src, offset) {
-		e.evaluator.Unsaved[path] = text
-		top, _ := e.evaluator.Unsaved.Read(root, lang.MaxFileSize)
-		if top == nil {
-			break
-		}
-		program, faults := e.evaluator.Load(top, nil)
-		if len(program.Top.Blocks) >= len(best.Top.Blocks) {
-			best = program
-		}
-		// Another guess would only use up the limit again.
-		if slices.ContainsFunc(faults, func(d *lang.Diagnostic) bool { return d.Code == lang.LimitExceeded }) ||
-			slices.ContainsFunc(program.Top.Blocks, func(b *lang.Block) bool { return lang.RealPath(b.Range.Source.Name) == path }) {
-			break
+	// The plan around the file may be half typed too.
+	for _, root := range slices.Compact([]string{root, path}) {
+		for _, text := range texts {
+			e.evaluator.Unsaved[path] = text
+			top, _ := e.evaluator.Unsaved.Read(root, lang.MaxFileSize)
+			if top == nil {
+				break
+			}
+			program, faults := e.evaluator.Load(top, nil)
+			// Past a limit, another guess would only use it up again.
+			if slices.ContainsFunc(faults, func(d *lang.Diagnostic) bool { return d.Code == lang.LimitExceeded }) ||
+				slices.ContainsFunc(program.Top.Blocks, func(b *lang.Block) bool { return lang.RealPath(b.Range.Source.Name) == path }) {
+				return scopeOf(program)
+			}
+			if len(program.Top.Blocks) > len(best.Top.Blocks) {
+				best = program
+			}
 		}
 	}
 	return scopeOf(best)

@@ -114,6 +114,18 @@ func TestLSPCompletion(t *testing.T) {
 	}
 }
 
+func TestLSPKeepsNamesWhileAnotherLineIsBroken(t *testing.T) {
+	dependOnSources(t)
+	e := startEditor(t, nil)
+	e.open("plan.hcl", soundAgent+soundLoop)
+	e.diagnostics("plan.hcl")
+	_, at := e.open("plan.hcl", soundAgent+strings.Replace(soundLoop, `"a"`, `"‸"`, 1)+"command = = \n")
+	var list struct{ Items []struct{ Label string } }
+	if e.call("textDocument/completion", at, &list); len(list.Items) != 1 || list.Items[0].Label != "a" {
+		t.Errorf("got %v", list.Items)
+	}
+}
+
 func TestLSPHoverAndDefinition(t *testing.T) {
 	dependOnSources(t)
 	e := startEditor(t, map[string]string{"lib.hcl": namedLibrary})

@@ -88,11 +88,11 @@ func newRootCommand() *cobra.Command {
 		Use:           "bclaw",
 		Short:         "Agent loops that end, and that cannot succeed without fresh evidence",
 		Example:       "  bclaw demo\n  bclaw init\n  bclaw check\n  bclaw run plan.hcl --goal 'TestParse fails on CRLF input'",
+		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringP("directory", "C", ".", "run as if started in this folder")
-	addVersion(root)
 	root.AddGroup(&cobra.Group{ID: groupPlans, Title: "Plans:"}, &cobra.Group{ID: groupLoops, Title: "Loops:"}, &cobra.Group{ID: groupStore, Title: "The store:"})
 	for _, command := range commands {
 		root.AddCommand(command())

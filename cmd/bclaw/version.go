@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	"github.com/spf13/cobra"
-
 	"bclaw/compiler/plan"
 	"bclaw/runtime/store"
 )
@@ -24,14 +22,6 @@ func version() string {
 	return "(devel)"
 }
 
-// addVersion does without cobra's own flag, whose template would keep every method of every type in the binary.
-func addVersion(root *cobra.Command) {
-	asked := root.Flags().Bool("version", false, "print the version of bclaw and of its stored formats")
-	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		if !*asked {
-			return cmd.Help()
-		}
-		_, err := fmt.Fprintf(cmd.OutOrStdout(), "bclaw %s\nplan format %d\nstore format %d\n", version(), plan.Version, store.Version)
-		return err
-	}
+func versionText() string {
+	return fmt.Sprintf("%s\nplan format %d\nstore format %d", version(), plan.Version, store.Version)
 }
