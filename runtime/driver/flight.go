@@ -85,7 +85,7 @@ func (d *driver) recover(seat engine.Seat, standing authority.Standing) (engine.
 	if err != nil {
 		return nil, err
 	}
-	failure := attempt.Failure{Cause: attempt.CauseCrash, Detail: "bclaw was stopped while the turn ran"}
+	failure := attempt.Failure{Cause: attempt.CauseCrash, Detail: "bclaw was stopped while the turn ran", Recap: d.Launcher.Recall(standing.Generation.Fence)}
 	return d.fail(seat, remains{fence: standing.Generation.Fence, left: left}, failure)
 }
 

@@ -84,16 +84,36 @@ func (l *Launcher) runCommand(ctx context.Context, c *child, order worker.Order,
 	c.Argv, c.Stdout, c.Stderr = slices.Concat(order.Agent.Argv, order.Agent.Args), final, io.Discard
 	_, back.Failure, _, err = l.runWorker(ctx, c, order)
 	back.Final = c.mask.Overwrite(final.Bytes())
+	back.Recap = lastLines(back.Final)
 	return err
 }
 
-func logName(order worker.Order, kind string) string {
-	return fmt.Sprintf("%s.%d.%s", order.Contract.Fence.Turn, order.Contract.Fence.Epoch, kind)
+func logName(fence attempt.Fence, kind string) string {
+	return fmt.Sprintf("%s.%d.%s", fence.Turn, fence.Epoch, kind)
+}
+
+// Recall implements worker.Launcher. The logs are masked already.
+func (l *Launcher) Recall(fence attempt.Fence) string {
+	text, err := os.ReadFile(filepath.Join(l.Logs, logName(fence, "transcript")))
+	if err != nil {
+		text, _ = os.ReadFile(filepath.Join(l.Logs, logName(fence, "stdout")))
+	}
+	return lastLines(text)
+}
+
+// lastLines returns as much of the end of a worker's output as its successor is told.
+func lastLines(output []byte) string {
+	const limit = 2 << 10
+	text := strings.TrimSpace(strings.ToValidUTF8(string(output[max(0, len(output)-limit):]), ""))
+	if len(output) > limit {
+		return "[…] " + text
+	}
+	return text
 }
 
 // runWorker runs a child and logs its streams. It returns the failure that its way of ending shows, and a part of its stderr.
 func (l *Launcher) runWorker(ctx context.Context, c *child, order worker.Order) (_ process.Exit, _ *attempt.Failure, complaint string, _ error) {
-	stdout, stderr := l.newLog(c, logName(order, "stdout")), l.newLog(c, logName(order, "stderr"))
+	stdout, stderr := l.newLog(c, logName(order.Contract.Fence, "stdout")), l.newLog(c, logName(order.Contract.Fence, "stderr"))
 	c.Timeout, c.Stdout, c.Stderr = order.Timeout, io.MultiWriter(stdout, c.Stdout), io.MultiWriter(stderr, c.Stderr)
 	exit, how, err := l.run(ctx, c)
 	complaint = stderr.Excerpt(1500)

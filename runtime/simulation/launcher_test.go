@@ -108,6 +108,8 @@ func (l launcher) Check(ctx context.Context, c worker.Check) (worker.Checked, er
 	return checked, nil
 }
 
+func (launcher) Recall(attempt.Fence) string { return "" }
+
 func (l launcher) Salvage(_ context.Context, name string) (tree.Snapshot, error) {
 	if err := l.step(op{verb: "salvage"}); err != nil || l.sites[name] == nil {
 		return tree.Snapshot{}, err

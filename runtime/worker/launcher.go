@@ -27,6 +27,8 @@ type Launcher interface {
 	Check(ctx context.Context, check Check) (Checked, error)
 	// Salvage returns what an earlier driver's worker left at a site, or a zero snapshot.
 	Salvage(ctx context.Context, site string) (tree.Snapshot, error)
+	// Recall returns the end of what a generation's worker printed, or "".
+	Recall(fence attempt.Fence) string
 	// Release removes a site.
 	Release(site string)
 }
