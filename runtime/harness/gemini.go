@@ -167,10 +167,13 @@ func (g *gemini) exited(s *Stream, status int) {
 	}
 	cause := attempt.CauseExit
 	switch {
+	case status == 41:
+		cause, g.failure = attempt.CauseAuth, cmp.Or(g.failure, "it has no login")
 	// The API answers a wrong key with 400.
-	case status == 41, status == 400%256 && strings.Contains(g.failure, "API key"):
+	case status == 400%256 && strings.Contains(g.failure, "API key"):
 		cause = attempt.CauseAuth
-	case g.failure == "":
+	// With no result, a status above 128 may be a signal's; but not these two.
+	case g.failure == "" && status != 401%256 && status != 429%256:
 		return
 	case status > 128:
 		cause = causeOf(256 + status)
@@ -183,5 +186,5 @@ func (g *gemini) exited(s *Stream, status int) {
 			until = s.now().Add(delay)
 		}
 	}
-	s.fail(cause, cmp.Or(g.failure, "it has no login"), until)
+	s.fail(cause, cmp.Or(g.failure, "exit status "+strconv.Itoa(status)), until)
 }

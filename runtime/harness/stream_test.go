@@ -233,3 +233,11 @@ func TestAReaderKeepsTheUsersOpenCodeRules(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestGeminisExitStatusAlone(t *testing.T) {
+	for status, want := range map[int]attempt.Cause{145: attempt.CauseAuth, 173: attempt.CauseUsageLimit, 147: ""} {
+		if got := cmp.Or(newLaunch(t, plan.HarnessGemini).Close(status).Failure, new(attempt.Failure)).Cause; got != want {
+			t.Errorf("%d: got %q, want %q", status, got, want)
+		}
+	}
+}
