@@ -98,7 +98,7 @@ func (s *session) watch(ctx context.Context, p *project.Project, l *loops.Loop) 
 	if !s.plain && live.Suits() {
 		view := live.Show(ctx, l)
 		defer view.Close()
-		narrator.Out, narrator.Palette = view, terminal.PaletteFor(os.Stderr)
+		narrator.Out, narrator.Palette, narrator.Width = view, terminal.PaletteFor(os.Stderr), view.Width
 		observe = func(e engine.Event) {
 			narrator.Tell(e)
 			view.Observe(e)

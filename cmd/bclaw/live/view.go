@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/term"
+
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/loops"
@@ -48,6 +50,12 @@ func (v *View) Write(p []byte) (int, error) {
 	defer v.mu.Unlock()
 	v.queued = append(v.queued, p...)
 	return len(p), nil
+}
+
+// Width returns the terminal's columns, or 0 if it does not say.
+func (*View) Width() int {
+	columns, _, _ := term.GetSize(int(os.Stderr.Fd()))
+	return max(0, columns)
 }
 
 // Observe must be called on the goroutine that drives the loop.

@@ -22,6 +22,8 @@ type Narrator struct {
 	// Numbers holds the number by which to call each turn, if any.
 	Numbers map[attempt.TurnID]int
 	Palette Palette
+	// Width, if set, returns the columns at which to wrap a line, or 0 for none.
+	Width func() int
 	// tone is the style of the lines being told.
 	tone Style
 	// margin lines the text up after the steps' names.
@@ -214,7 +216,14 @@ func (n Narrator) line(e engine.Event, label, format string, args ...any) {
 		fmt.Fprint(n.Out, e.At.Local().Format("2006-01-02 15:04:05  "))
 	}
 	label = Printable(label)
-	fmt.Fprintf(n.Out, "%s%*s%s\n", n.Palette.Faint.Paint(label), max(1, n.margin-Columns(label)), "", n.tone.Paint(Printable(fmt.Sprintf(format, args...))))
+	lines := []string{Printable(fmt.Sprintf(format, args...))}
+	if n.Width != nil {
+		lines = wrap(lines[0], n.Width()-max(n.margin, Columns(label)+1))
+	}
+	for _, line := range lines {
+		fmt.Fprintf(n.Out, "%s%*s%s\n", n.Palette.Faint.Paint(label), max(1, n.margin-Columns(label)), "", n.tone.Paint(line))
+		label = ""
+	}
 }
 
 // Status writes a status with its reason.

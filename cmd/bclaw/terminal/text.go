@@ -58,6 +58,22 @@ func Brief(text string, most int) string {
 	return Printable(text)
 }
 
+// wrap breaks a line at spaces, unless there is too little room to gain by it. A long word stays whole, so that it can be copied.
+func wrap(line string, columns int) (lines []string) {
+	if columns < 30 {
+		return []string{line}
+	}
+	used := 0
+	for word := range strings.SplitSeq(line, " ") {
+		if used += 1 + Columns(word); lines != nil && used <= columns {
+			lines[len(lines)-1] += " " + word
+		} else {
+			lines, used = append(lines, word), Columns(word)
+		}
+	}
+	return lines
+}
+
 // Count writes a number of things.
 func Count(n int, noun string) string {
 	if n != 1 {
