@@ -57,11 +57,13 @@ func seated(l *loops.Loop, seat engine.Seat, latest launch) worker {
 	case engine.Asking:
 		w.action = "asks: " + seat.Question
 	case engine.Settled:
-		w.mark, w.action = done, "is done"
-		if latest.verdict == evidence.Accepted {
-			w.action = "accepts"
-		} else if latest.verdict == evidence.ChangesRequested {
+		switch latest.verdict {
+		case evidence.Accepted:
+			w.mark, w.action = done, "accepts"
+		case evidence.ChangesRequested:
 			w.mark, w.action = failed, "requests changes"
+		default:
+			w.mark, w.action = done, "is done"
 		}
 	case engine.Excused:
 		w.mark, w.action = skipped, "is not needed"
