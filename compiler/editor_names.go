@@ -107,12 +107,12 @@ func (s *Scope) inProtocol(subject *subject, of lang.Referent) (names []Name) {
 		// used adds a name that the subject's index holds, so none that is unknown.
 		used := func(set nameSet, text, title string, at place) {
 			if set.members[text] {
-				names = append(names, Name{Text: text, Title: title + " of " + st.site.String(), At: at.Range})
+				names = append(names, Name{Text: text, Title: title + " of " + st.String(), At: at.Range})
 			}
 		}
 		switch phase := st.Phase; {
 		case fitsStep(st, of):
-			names = append(names, Name{Text: st.Name, Title: st.site.String(), At: st.header().Range})
+			names = append(names, Name{Text: st.Name, Title: st.String(), At: st.header().Range})
 		case phase == nil:
 		case of == lang.ToRole && phase.Work != nil:
 			used(subject.roles, phase.Work.Role, "role", st.at("role"))

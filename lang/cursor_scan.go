@@ -197,7 +197,7 @@ func (s *scanner) mark(top *scope, mark rune) {
 // continues reports whether a line of CUE ends in the middle of a field.
 func (s *scanner) continues(mark rune) bool {
 	line := strings.TrimRight(s.text[:s.at-1], " \t")
-	return s.cue && mark == '\n' && line != "" && strings.Contains("&|+", line[len(line)-1:])
+	return s.cue && mark == '\n' && line != "" && strings.ContainsAny(line[len(line)-1:], "&|+")
 }
 
 // close also ends whatever was left open inside, but a stray bracket ends no block.

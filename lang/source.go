@@ -107,14 +107,12 @@ func (u Unsaved) read(path string, limit int64) (*Source, *readError) {
 	refuse := func(code Code, why string) (*Source, *readError) {
 		return nil, &readError{code, fmt.Sprintf("cannot read %q: %s", path, why)}
 	}
-	tooLarge := func() (*Source, *readError) {
-		return refuse(LimitExceeded, fmt.Sprintf("it is larger than the limit of %d MB", limit>>20))
-	}
+	tooLarge := func() string { return fmt.Sprintf("it is larger than the limit of %d MB", limit>>20) }
 	var data []byte
 	info, err := os.Stat(path)
 	switch text, isOpen := u.text(path); {
 	case isOpen && int64(len(text)) > limit:
-		return tooLarge()
+		return refuse(LimitExceeded, tooLarge())
 	case isOpen:
 		data, err = []byte(text), nil
 	case err != nil:
@@ -124,7 +122,7 @@ func (u Unsaved) read(path string, limit int64) (*Source, *readError) {
 		// A pipe or a device may never end.
 		return refuse(InvalidValue, "it is not a regular file")
 	case info.Size() > limit:
-		return tooLarge()
+		return refuse(LimitExceeded, tooLarge())
 	default:
 		data, err = os.ReadFile(path)
 	}

@@ -69,7 +69,7 @@ func (o *offers) fields() {
 		}
 		switch {
 		case field.Attr != nil && slices.Contains(o.Written, field.Name):
-		case after != "" && strings.Contains(`=:"{`, after[:1]):
+		case after != "" && strings.ContainsAny(after[:1], `=:"{`):
 			o.add(item, field.Name)
 		default:
 			o.snippet(item, field.Form)
