@@ -35,6 +35,8 @@ type Config struct {
 	Family string
 	// Home is the device's state folder, and Keys the folder of its keys.
 	Home, Keys string
+	// Hidden lists more that a confined child may not read.
+	Hidden []string
 }
 
 // Launcher implements worker.Launcher.
@@ -153,7 +155,7 @@ func (l *Launcher) newChild(s *site, program plan.Program, inherited []string) (
 		c.Confine = &process.Confinement{
 			Writable:  slices.Concat([]string{s.worktree.Root, dir, tmp}, l.caches(), program.Writable),
 			Protected: append(l.Repo.Checkouts(), l.Repo.CommonDir, l.Home),
-			Secret:    []string{l.Keys},
+			Secret:    append([]string{l.Keys}, l.Hidden...),
 		}
 	}
 	return c, os.Mkdir(tmp, 0o700)

@@ -31,6 +31,22 @@ const (
 
 // Launch implements worker.Launcher.
 func (l *Launcher) Launch(ctx context.Context, order worker.Order) (worker.Return, error) {
+	back, err := l.launch(ctx, order)
+	if err != nil {
+		return back, err
+	}
+	// Even an interrupted turn's work is kept.
+	err = l.collect(context.WithoutCancel(ctx), l.site(order.Site), order, &back)
+	return back, err
+}
+
+// LaunchIn runs a worker in a folder that the caller has filled, and leaves it to the caller to read what changed.
+func (l *Launcher) LaunchIn(ctx context.Context, folder string, order worker.Order) (worker.Return, error) {
+	l.site(order.Site).worktree = &workspace.Worktree{Root: folder}
+	return l.launch(ctx, order)
+}
+
+func (l *Launcher) launch(ctx context.Context, order worker.Order) (worker.Return, error) {
 	s, back := l.site(order.Site), worker.Return{Fence: order.Contract.Fence}
 	c, err := l.newChild(s, order.Agent.Program, l.env)
 	if err != nil {
@@ -49,9 +65,7 @@ func (l *Launcher) Launch(ctx context.Context, order worker.Order) (worker.Retur
 		back.Failure = cmp.Or(back.Failure, &attempt.Failure{Cause: attempt.CauseInvalid, Detail: "the file BCLAW_RESULT cannot be read: " + err.Error()})
 	}
 	back.File = c.mask.Overwrite(file)
-	// Even an interrupted turn's work is kept.
-	err = l.collect(context.WithoutCancel(ctx), s, order, &back)
-	return back, err
+	return back, nil
 }
 
 // collect adds what a turn left in its worktree to what came back.
