@@ -50,7 +50,7 @@ func runWithBinary(m *testing.M) (code int, err error) {
 
 // dependOnSources makes go test's cache notice a change to the binary's
 // sources: it tracks only what the test process itself looks at.
-func dependOnSources(t *testing.T) {
+func dependOnSources(t testing.TB) {
 	t.Helper()
 	err := filepath.WalkDir("..", func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".git" && entry.IsDir() {

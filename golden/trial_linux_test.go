@@ -27,15 +27,15 @@ var trialSeed = flag.Uint64("seed", 1, "the seed of TestKills and TestRaces")
 // A trial is one loop in a repository and a home of its own. It is judged by what its workers wrote
 // down, by git and by the store's files, and never by the runtime's own packages.
 type trial struct {
-	*testing.T
+	testing.TB
 	dir string
 	env []string
 }
 
 // template commits a file of testdata to a new repository, for trials to copy.
-func template(t *testing.T, name string) string {
+func template(t testing.TB, name string) string {
 	dependOnSources(t)
-	tr := trial{T: t, dir: t.TempDir(), env: []string{"GIT_CONFIG_NOSYSTEM=1"}}
+	tr := trial{TB: t, dir: t.TempDir(), env: []string{"GIT_CONFIG_NOSYSTEM=1"}}
 	archive, err := txtar.ParseFile(filepath.Join("testdata", name))
 	tr.check(err)
 	files, err := txtar.FS(archive)
@@ -47,9 +47,9 @@ func template(t *testing.T, name string) string {
 	return tr.dir
 }
 
-func newTrial(t *testing.T, template string, env ...string) trial {
+func newTrial(t testing.TB, template string, env ...string) trial {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	tr := trial{T: t, dir: dir, env: env}
+	tr := trial{TB: t, dir: dir, env: env}
 	tr.check(err)
 	tr.check(os.CopyFS(dir, os.DirFS(template)))
 	tr.check(os.MkdirAll(tr.seen(""), 0o755))
