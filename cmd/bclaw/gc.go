@@ -38,7 +38,8 @@ refs/bclaw/ first, and a worktree stays if they cannot. It never removes a branc
 			logsBefore = time.Now().Add(-*age)
 		}
 		all, err := p.Collect(cmd.Context(), logsBefore)
-		out := cmd.OutOrStdout()
+		spares, sparesErr := p.RemoveSpares()
+		out, err := cmd.OutOrStdout(), errors.Join(err, sparesErr)
 		if *asJSON {
 			return errors.Join(err, writeJSON(out, all))
 		}
@@ -57,7 +58,9 @@ refs/bclaw/ first, and a worktree stays if they cannot. It never removes a branc
 				fmt.Fprintf(out, "%s: removed its logs\n", done.Loop)
 			}
 		}
-		if len(all) == 0 && err == nil {
+		if spares > 0 {
+			fmt.Fprintf(out, "Removed %s.\n", terminal.Count(spares, "spare worktree"))
+		} else if len(all) == 0 && err == nil {
 			fmt.Fprintln(out, "There is nothing to remove.")
 		}
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 
@@ -28,15 +29,16 @@ func newListCommand() *cobra.Command {
 			return err
 		}
 		summaries, damage := p.Store.List()
+		out := bufio.NewWriter(cmd.OutOrStdout())
 		switch {
 		case *asJSON:
-			err = writeJSON(cmd.OutOrStdout(), summaries)
+			err = writeJSON(out, summaries)
 		case len(summaries) > 0:
-			err = terminal.List(cmd.OutOrStdout(), summaries)
+			err = terminal.List(out, summaries)
 		case damage == nil:
 			fmt.Fprintln(cmd.ErrOrStderr(), loops.ErrNoLoops)
 		}
-		return errors.Join(err, damage)
+		return errors.Join(err, out.Flush(), damage)
 	}
 	return cmd
 }

@@ -33,6 +33,8 @@ type Config struct {
 	Dir, Logs string
 	// Family is the folder by which the loop's processes are known. It is in the store, which outlives Dir.
 	Family string
+	// Spares is the repository's folder for worktrees that are put by, beside those of others. It may be empty.
+	Spares string
 	// Home is the device's state folder, and Keys the folder of its keys.
 	Home, Keys string
 	// Hidden lists more that a confined child may not read.
@@ -90,11 +92,16 @@ func (l *Launcher) Close(keep ...string) error {
 	l.removals.Wait()
 	sites, err := l.Sites()
 	for _, name := range sites {
-		if !slices.Contains(keep, name) {
+		switch s := l.sites[name]; {
+		case slices.Contains(keep, name):
+		// Only a site that this launcher still uses is known to have no process left.
+		case s != nil && s.worktree != nil && l.Spares != "":
+			err = errors.Join(err, s.worktree.Retire(context.Background(), l.spare(name)))
+		default:
 			err = errors.Join(err, l.removeSite(name))
 		}
 	}
-	err = errors.Join(err, workspace.RemoveAll(l.scratchDir()))
+	err = errors.Join(err, workspace.RemoveAll(l.scratchDir()), l.removeOldSpares())
 	if len(keep) == 0 {
 		err = errors.Join(err, workspace.RemoveAll(l.Dir))
 	}

@@ -138,7 +138,7 @@ func (l *Launcher) checkOut(ctx context.Context, s *site, name string, at tree.S
 		}
 	}
 	*s = site{}
-	s.worktree, err = l.Repo.NewWorktree(ctx, l.siteDir(name), at, l.Workspace.Copy)
+	s.worktree, err = l.Repo.NewWorktreeFrom(ctx, l.spare(name), l.siteDir(name), at, l.Workspace.Copy)
 	return err
 }
 

@@ -16,9 +16,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"bclaw/compiler/plan"
@@ -163,15 +165,19 @@ func (s *Store) Latest(unfinished bool) (string, error) {
 // List summarises the loops, newest first. A damaged loop is left out and named in the error.
 func (s *Store) List() ([]Summary, error) {
 	ids, err := s.dir.List()
-	summaries, faults := []Summary{}, []error{err}
-	for _, id := range slices.Backward(ids) {
-		if summary, err := s.summary(id); err == nil {
-			summaries = append(summaries, summary)
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			faults = append(faults, err)
-		}
+	slices.Reverse(ids)
+	summaries, faults := make([]Summary, len(ids)), make([]error, len(ids))
+	var readers sync.WaitGroup
+	for first, n := 0, runtime.GOMAXPROCS(0); first < n; first++ {
+		readers.Go(func() {
+			for i := first; i < len(ids); i += n {
+				summaries[i], faults[i] = s.summary(ids[i])
+			}
+		})
 	}
-	return summaries, errors.Join(faults...)
+	readers.Wait()
+	faults = slices.DeleteFunc(faults, func(err error) bool { return errors.Is(err, fs.ErrNotExist) })
+	return slices.DeleteFunc(summaries, func(s Summary) bool { return s.ID == "" }), errors.Join(append(faults, err)...)
 }
 
 // IDs returns every loop's id, oldest first.

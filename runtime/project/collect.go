@@ -57,6 +57,15 @@ func (p *Project) hasLeftovers(id string) bool {
 	return exists(p.workDir(id)) || exists(p.Store.FamilyDir(id))
 }
 
+// RemoveSpares removes the clean worktrees that were put by for the next loop, and counts them. It follows Collect.
+func (p *Project) RemoveSpares() (int, error) {
+	spares, _ := os.ReadDir(p.sparesDir())
+	if p.device.Dir == "" || len(spares) == 0 {
+		return 0, nil
+	}
+	return len(spares), workspace.RemoveAll(p.sparesDir())
+}
+
 func exists(name string) bool {
 	_, err := os.Stat(name)
 	return err == nil

@@ -237,9 +237,14 @@ func (p *Project) workDir(id string) string {
 	return filepath.Join(p.device.Dir, "work", p.Store.Home.Instance+"-"+id)
 }
 
+func (p *Project) sparesDir() string {
+	return filepath.Join(p.device.Dir, "spare", p.Store.Home.Instance)
+}
+
 func (p *Project) launcher(l *loops.Loop) (*local.Launcher, error) {
 	return local.Open(local.Config{
 		Repo: p.Repo, Workspace: l.Plan.Workspace, Start: l.Origin(),
-		Dir: p.workDir(l.Loop), Logs: l.LogDir(), Family: p.Store.FamilyDir(l.Loop), Home: p.device.Dir, Keys: p.device.KeysDir(),
+		Dir: p.workDir(l.Loop), Logs: l.LogDir(), Family: p.Store.FamilyDir(l.Loop),
+		Spares: p.sparesDir(), Home: p.device.Dir, Keys: p.device.KeysDir(),
 	})
 }

@@ -24,7 +24,7 @@ func (w *Worktree) furnish(ctx context.Context) error {
 		return nil
 	}
 	w.furnished = nil
-	template, err := w.repo.template.get(func() (map[string]string, error) { return w.repo.workerFiles(ctx) })
+	template, err := w.repo.workerTemplate(ctx)
 	if err != nil {
 		return err
 	}
@@ -74,6 +74,10 @@ func (w *Worktree) settledPatterns() string {
 	}
 	slices.Sort(patterns)
 	return strings.Join(patterns, "")
+}
+
+func (r *Repo) workerTemplate(ctx context.Context) (map[string]string, error) {
+	return r.template.get(func() (map[string]string, error) { return r.workerFiles(ctx) })
 }
 
 // workerFiles returns the files that every worker's git folder starts with: the user's objects, history,

@@ -70,6 +70,11 @@ func (r *Repo) worktree(dir, root string) *Worktree {
 // NewWorktree checks out at in dir, in place of whatever is there, and brings along the untracked
 // files of the user's checkout that match copyGlobs.
 func (r *Repo) NewWorktree(ctx context.Context, dir string, at tree.Snapshot, copyGlobs []string) (*Worktree, error) {
+	return r.NewWorktreeFrom(ctx, "", dir, at, copyGlobs)
+}
+
+// NewWorktreeFrom is NewWorktree, which uses up the spare at that path if there is a sound one.
+func (r *Repo) NewWorktreeFrom(ctx context.Context, spare, dir string, at tree.Snapshot, copyGlobs []string) (*Worktree, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -80,7 +85,11 @@ func (r *Repo) NewWorktree(ctx context.Context, dir string, at tree.Snapshot, co
 		}
 	}
 	w := r.worktree(dir, Root(dir))
-	if err = w.create(ctx, at); err == nil && len(copyGlobs) > 0 {
+	if w.revive(ctx, spare, at) != nil {
+		w = r.worktree(dir, Root(dir))
+		err = w.create(ctx, at)
+	}
+	if err == nil && len(copyGlobs) > 0 {
 		if err = w.copyIn(copyGlobs); err == nil {
 			err = w.settle(ctx, settledCopy)
 		}
