@@ -36,6 +36,10 @@ func (s *server) loop(ctx context.Context, _ *sdk.CallToolRequest, r request) (r
 	if err := i.fits(r); err != nil {
 		return nil, nil, err
 	}
+	// The SDK waits for its calls when it is told to end, and does not end them.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
 	c := &call{server: s, request: r}
 	if c.project, err = project.Open(ctx, "."); err == nil && r.Loop != "" {
 		c.Loop, err = c.project.Store.Resolve(r.Loop)
@@ -50,17 +54,11 @@ func (s *server) loop(ctx context.Context, _ *sdk.CallToolRequest, r request) (r
 // It returns once the driver's first step is in the journal.
 func (c *call) drive(l *loops.Loop) {
 	id, p, begun := l.Loop, *c.project, make(chan struct{}, 1)
-	signal := func() {
-		select {
-		case begun <- struct{}{}:
-		default:
-		}
-	}
 	c.faults.Delete(id)
 	c.drivers.Go(func() {
-		defer signal()
+		defer wake(begun)
 		// The fault is stored before the lock goes, so whoever finds the driver gone finds why.
-		if err := p.Drive(c.life, l, func(engine.Event) { signal() }); err != nil {
+		if err := p.Drive(c.life, l, func(engine.Event) { wake(begun) }); err != nil {
 			c.faults.Store(id, err)
 		}
 		_ = l.Close()
@@ -147,9 +145,9 @@ func (c *call) patience(ctx context.Context) (context.Context, context.CancelFun
 func (c *call) turn(ctx context.Context) (*sdk.CallToolResult, error) {
 	ctx, cancel := c.patience(ctx)
 	defer cancel()
-	taken, err := c.project.Take(ctx, c.Loop, c.Slot, false)
+	taken, err := c.project.Take(ctx, c.Loop, c.Slot, c.Wait != nil)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = errors.New("the turn's directory is still being set up: ask again")
+		err = errors.New(`no turn was ready in time: "advance" waits for one`)
 	}
 	return answer(taken, err)
 }

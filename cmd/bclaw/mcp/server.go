@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -32,7 +33,7 @@ type server struct {
 	faults sync.Map
 }
 
-// Serve answers on stdin and stdout until the client leaves or ctx ends.
+// Serve answers on stdin and stdout until ctx ends, or the input has and every call is answered.
 func Serve(ctx context.Context, version string) error {
 	life, end := context.WithCancelCause(ctx)
 	s := &server{life: life}
@@ -50,7 +51,7 @@ func Serve(ctx context.Context, version string) error {
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
 	}, check)
 	sdk.AddTool(served, &sdk.Tool{Name: "bclaw_loop", Description: loopDescription(), InputSchema: schema}, s.loop)
-	if err := served.Run(ctx, &sdk.StdioTransport{}); !errors.Is(err, io.EOF) {
+	if err := served.Run(ctx, newWire(os.Stdin, os.Stdout, life.Done())); !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil
