@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -38,6 +39,10 @@ func execute() exitStatus {
 	// Cobra returns its own errors before this hook runs, and those are all about usage.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		// Cobra would test these only after this hook.
+		if err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+			return err
+		}
 		started = true
 		// Checking makes much garbage and keeps little, so by default the collector runs every few files.
 		if cmd.Name() == "check" {
@@ -51,6 +56,11 @@ func execute() exitStatus {
 		return nil
 	}
 
+	// A shell runs what completion prints, so a misspelt shell must not get the help.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
 	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) {
 		addCompletions(root)
 	}

@@ -31,7 +31,7 @@ func newPlanCommand() *cobra.Command {
 proved, and the most turns and time that it can take. It runs nothing, and needs no goal or repository.`,
 		Example: "  bclaw plan plan.hcl\n  bclaw plan plan.hcl --json | jq .max_turns\n  bclaw plan plan.hcl --brief execute --goal 'Add a --quiet flag'",
 		GroupID: groupPlans,
-		Args:    cobra.MatchAll(cobra.ExactArgs(1), flagsAgree),
+		Args:    cobra.ExactArgs(1),
 	}
 	flags.register(cmd)
 	asJSON := jsonFlag(cmd, "print one JSON object")

@@ -36,7 +36,6 @@ With no arguments it reads the files that bclaw check would. A test looks like t
   }`,
 		Example: "  bclaw test\n  bclaw test plan.hcl --run 'tried again'\n  bclaw test --strict --json",
 		GroupID: groupPlans,
-		Args:    flagsAgree,
 	}
 	asJSON := jsonFlag(cmd, "print one JSON object")
 	cmd.Flags().StringVar(&only, "run", "", "run only the tests whose \"TARGET: NAME\" matches this `REGEXP`")
@@ -77,9 +76,6 @@ With no arguments it reads the files that bclaw check would. A test looks like t
 	}
 	return cmd
 }
-
-// flagsAgree tests the flags that exclude each other early enough for a clash to count as wrong usage.
-func flagsAgree(cmd *cobra.Command, _ []string) error { return cmd.ValidateFlagGroups() }
 
 func writeReport(out io.Writer, report rehearsal.Report, asJSON bool) (err error) {
 	switch {
