@@ -76,6 +76,8 @@ func (d *driver) halt(given []engine.Input) (inputs []engine.Input, err error) {
 	if d.cancelled == nil {
 		if cause := d.stopping(); cause != nil && len(d.flights) == 0 {
 			inputs = append(inputs, engine.Halt{Status: engine.Paused, Reason: engine.Interrupted, Detail: cause.Error()})
+		} else if cause != nil {
+			inputs = append(inputs, engine.Stopping{})
 		}
 		return inputs, nil
 	}

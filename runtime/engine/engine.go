@@ -27,6 +27,8 @@ type Engine struct {
 	// These last for one Step.
 	now    time.Time
 	events []Event
+	// stopping keeps a generation from being dispatched that would not be launched.
+	stopping bool
 	// decisions wait for the next event, which they explain.
 	decisions []evidence.Decision
 }
@@ -53,7 +55,7 @@ func (e *Engine) Fork() *Engine {
 // without the world. The events must be saved, as one batch, before the effect
 // is carried out. The effect is nil once the loop is paused or closed.
 func (e *Engine) Step(now time.Time, inputs ...Input) ([]Event, Effect) {
-	e.now, e.events = now, nil
+	e.now, e.events, e.stopping = now, nil, false
 	for _, input := range inputs {
 		if !e.Status.Closed() {
 			input.take(e)

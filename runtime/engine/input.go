@@ -40,6 +40,11 @@ func (h Halt) take(e *Engine) {
 	}
 }
 
+// Stopping says that a Halt will come once the running generations have ended. It holds for one Step.
+type Stopping struct{}
+
+func (Stopping) take(e *Engine) { e.stopping = true }
+
 // TurnHalted says that a dispatched generation was not launched, and still can be.
 type TurnHalted struct {
 	Turn    Turn

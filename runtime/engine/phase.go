@@ -113,7 +113,7 @@ func (e *Engine) takeTurns(work *plan.Work) Effect {
 		conflicted := seat.Failure != nil && seat.Failure.Cause == attempt.CauseConflict
 		if hindrance := e.hindrance(seat, work, running); hindrance.Status != "" {
 			stop = cmp.Or(stop, hindrance)
-		} else if seat.Stage == Due && (!conflicted || running == 0) {
+		} else if seat.Stage == Due && (!conflicted && !e.stopping || running == 0) {
 			e.record(e.at, Event{Kind: TurnDispatched, Turn: &seat.Turn})
 		}
 	}
