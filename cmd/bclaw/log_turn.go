@@ -59,7 +59,7 @@ func (t *turnLog) tell(l loops.Sight) (done bool, err error) {
 			fmt.Fprintf(os.Stderr, "--- turn %d (%s), epoch %d: %s in phase %s\n", turn.Number, turn.ID, a.Epoch, terminal.Printable(turn.Slot), terminal.Printable(turn.Phase))
 		}
 		base := filepath.Join(l.LogDir(), fmt.Sprintf("%s.%d", turn.ID, a.Epoch))
-		if err := t.print(base, transcribed, a.Ended != nil || l.Last); err != nil || a.Ended == nil {
+		if err := t.print(base, transcribed || l.IsOutside(turn.Slot), a.Ended != nil || l.Last); err != nil || a.Ended == nil {
 			return false, err
 		}
 		if len(t.offsets) == 0 {

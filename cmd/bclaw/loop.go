@@ -16,7 +16,11 @@ import (
 // findLoop opens the project in the current folder, and finds the loop that
 // args name, or else the latest, which with unfinished is one that is not closed.
 func findLoop(ctx context.Context, args []string, unfinished bool) (p *project.Project, id string, err error) {
-	if p, err = project.Open(ctx, "."); err != nil {
+	return findLoopIn(ctx, ".", args, unfinished)
+}
+
+func findLoopIn(ctx context.Context, dir string, args []string, unfinished bool) (p *project.Project, id string, err error) {
+	if p, err = project.Open(ctx, dir); err != nil {
 		return nil, "", err
 	}
 	if len(args) == 0 {

@@ -1,17 +1,22 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/compiler/plan"
+	"bclaw/runtime/local"
+	"bclaw/runtime/loops"
 	"bclaw/runtime/project"
 	"bclaw/runtime/worker"
+	"bclaw/runtime/workspace"
 )
 
 func init() { commands = append(commands, newTurnCommand) }
@@ -34,7 +39,7 @@ With --result it hands the turn in: the result is one JSON object, which must ca
 	cmd.MarkFlagsMutuallyExclusive("result", "slot")
 	cmd.MarkFlagsMutuallyExclusive("result", "wait")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		p, id, err := findLoop(cmd.Context(), args, true)
+		p, id, err := findTurnsLoop(cmd.Context(), args, *wait)
 		if err != nil {
 			return err
 		} else if cmd.Flags().Changed("result") {
@@ -51,6 +56,30 @@ With --result it hands the turn in: the result is one JSON object, which must ca
 		return err
 	}
 	return cmd
+}
+
+// startUp is how long a wait allows for a run or resume that was started a moment before it.
+const startUp = 5 * time.Second
+
+// findTurnsLoop is findLoop for an outside worker, who is often in the folder that it was lent.
+func findTurnsLoop(ctx context.Context, args []string, wait bool) (*project.Project, string, error) {
+	here, err := workspace.Open(ctx, ".")
+	if err != nil {
+		return nil, "", err
+	}
+	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		p, id, err := findLoopIn(ctx, local.Lender(here.Top), args, true)
+		starting := errors.Is(err, loops.ErrNoLoops) ||
+			err == nil && p.Store.Driver(id) == nil && !hasOffer(p, id) && (len(args) == 0 || !p.Store.IsClosed(id))
+		if !wait || !starting || time.Since(began) > startUp {
+			return p, id, err
+		}
+	}
+}
+
+func hasOffer(p *project.Project, id string) bool {
+	l, err := p.Store.Read(id)
+	return err == nil && l.Offers()
 }
 
 func handIn(cmd *cobra.Command, p *project.Project, id, name string, asJSON bool) error {

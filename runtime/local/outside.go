@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"bclaw/runtime/tree"
 	"bclaw/runtime/worker"
@@ -14,7 +15,21 @@ import (
 func (l *Launcher) Lend(order worker.Order) (dir, brief string, err error) {
 	site := l.siteDir(order.Site)
 	brief, files := order.Brief.Render(site)
+	files[filepath.Join(site, lenderFile)] = l.Repo.Top
 	return filepath.Join(workspace.Root(site), l.Workspace.Dir), brief, writeFiles(files)
+}
+
+const lenderFile = "lent-by"
+
+// Lender returns the checkout that has lent the worktree whose top is given, or else that top itself.
+func Lender(top string) string {
+	site := filepath.Dir(top)
+	if workspace.Root(site) == top && strings.HasPrefix(filepath.Base(site), sitePrefix) {
+		if lender, err := os.ReadFile(filepath.Join(site, lenderFile)); err == nil {
+			return string(lender)
+		}
+	}
+	return top
 }
 
 // Holds implements worker.Host.

@@ -66,6 +66,12 @@ type OutsideTurn struct {
 	Offer    *Offer   `json:"-"`
 }
 
+// Offers reports whether a turn is ready to be taken.
+func (l *Loop) Offers() bool {
+	turns, _ := l.OutsideTurns()
+	return slices.ContainsFunc(turns, func(t OutsideTurn) bool { return t.Progress == Offered })
+}
+
 // OutsideTurns returns those that the journal has not seen closed.
 func (l *Loop) OutsideTurns() (turns []OutsideTurn, err error) {
 	if l.Status.Closed() {

@@ -177,7 +177,7 @@ func (p *Project) HandIn(id string, result []byte) (engine.Turn, error) {
 	case *held != body:
 		return turn, errors.New("another result was handed in for this turn, and the first is final")
 	case over && (won || !settled(l, turn)):
-		return turn, fmt.Errorf("%w. The result is kept for the record", errFenced)
+		return turn, tooLate(l, turn)
 	}
 	return turn, nil
 }
@@ -185,6 +185,16 @@ func (p *Project) HandIn(id string, result []byte) (engine.Turn, error) {
 func settled(l *loops.Loop, turn engine.Turn) bool {
 	standing, _ := l.Turns.Inspect(turn.ID, turn.Epoch)
 	return standing.Close != nil && standing.Close.Verdict == attempt.Settled
+}
+
+// tooLate says where a fenced worker's changes went, since its folder is gone.
+func tooLate(l *loops.Loop, turn engine.Turn) error {
+	for _, e := range l.Events {
+		if e.Turn != nil && *e.Turn == turn && e.Ended != nil && e.Ended.Failure != nil && e.Ended.Failure.Kept != "" {
+			return fmt.Errorf("%w. The result is kept for the record, and its changes at %s", errFenced, e.Ended.Failure.Kept)
+		}
+	}
+	return fmt.Errorf("%w. The result is kept for the record", errFenced)
 }
 
 // Mask hides the user's credentials in an outside worker's words.
