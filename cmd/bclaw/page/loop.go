@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,7 @@ const (
 	maxBody   = 48 << 10
 	// maxDiffs bounds the runs of git.
 	maxDiffs = 50
+	maxNotes = 100
 	// A long timeline keeps its first and its last rows.
 	firstRows, lastRows = 100, 700
 	// maxDecisions is for each gate, and maxListed for any list within one entry.
@@ -48,8 +50,10 @@ type loopView struct {
 	Anywhere string
 	Timeline []*row
 	Gates    []gateView
-	// MoreGates counts those that are left out.
+	// MoreGates and MoreNotes count those that are left out.
 	MoreGates int
+	Notes     []text
+	MoreNotes int
 	DiffStat  excerpt
 	Change    excerpt
 }
@@ -76,9 +80,11 @@ type loopPage struct {
 func Loop(ctx context.Context, out io.Writer, l *loops.Loop, repo Repo, delivery terminal.Delivery) error {
 	p := &loopPage{ctx: ctx, loop: l, repo: repo, room: room{maxTexts, repo.Mask}, shown: map[string]bool{}}
 	ending, g := l.Summary().Ending, graph.New(&l.Plan.Protocol, l.Plan.Roles)
+	say := terminal.Here
+	say.Shown = true
 	view := loopView{
 		ID: l.Loop, Goal: terminal.Brief(repo.Mask(l.Plan.Goal), 200), Status: badge{terminal.Status(ending), toneOf(ending.Status)},
-		Texts: p.why(ending), Facts: p.facts(), Moved: delivery.Moved, Next: next(l, delivery),
+		Texts: p.why(ending), Facts: p.facts(), Moved: delivery.Moved, Next: strings.Join(terminal.Next(l, delivery, say), "\n"),
 		// The graph escapes all its own text.
 		Graph: template.HTML(g.Figure(g.Route(l.Events, ending))), Anywhere: graph.Anywhere,
 	}
@@ -93,6 +99,10 @@ func Loop(ctx context.Context, out io.Writer, l *loops.Loop, repo Repo, delivery
 	}
 	view.Timeline = p.timeline(ending)
 	view.Gates, view.MoreGates = p.gates()
+	var err error
+	if view.Notes, view.MoreNotes, err = p.notes(); err != nil {
+		return err
+	}
 	return frame[loopView]{
 		Title:    fmt.Sprintf("Loop %s is %s", l.Loop, view.Status.Text),
 		Sections: []section{{"ending", "Ending"}, {"route", "Route"}, {"timeline", "Timeline"}, {"gates", "Gates"}, {"change", "Change"}},
@@ -110,14 +120,15 @@ func completion(l *loops.Loop) string {
 	return fmt.Sprintf("It reached the end of its protocol, and the evidence holds for commit %.12s.", l.Tree.Commit)
 }
 
-// next is the terminal's advice on what to type. Nothing else in that text starts in the first column with its heading.
-func next(l *loops.Loop, delivery terminal.Delivery) string {
-	var all strings.Builder
-	say := terminal.Here
-	say.Shown = true
-	terminal.Ending(&all, l, delivery, say)
-	_, commands, _ := strings.Cut(all.String(), "\nNext:\n")
-	return strings.ReplaceAll("\n"+commands, "\n  ", "\n")[1:]
+// notes returns the latest artifacts that were added from outside, and how many it leaves out.
+func (p *loopPage) notes() (texts []text, more int, err error) {
+	all, err := p.loop.Notes()
+	all, more = listed(all, maxNotes)
+	for _, note := range slices.Backward(all) {
+		title := p.line(fmt.Sprintf("%s %s, %s", note.Type, note.ID, stamp(note.At)))
+		texts = append(texts, text{Title: title, Folded: true, excerpt: p.stored(note.ID, note.Body)})
+	}
+	return texts, more, err
 }
 
 func (p *loopPage) why(ending engine.Ending) (texts []text) {
@@ -160,9 +171,11 @@ func (p *loopPage) words(title, words string) text {
 	return text{Title: title, excerpt: p.take(source{known(words), "bclaw log " + p.loop.Loop + " --json", maxBody})}
 }
 
-func (p *loopPage) body(item *evidence.Item) excerpt {
-	read := func() (string, error) { return p.loop.ReadBody(item.Body) }
-	return p.take(source{read, fmt.Sprintf("bclaw show %s --artifact %s", p.loop.Loop, item.ID), maxBody})
+func (p *loopPage) body(item *evidence.Item) excerpt { return p.stored(item.ID, item.Body) }
+
+func (p *loopPage) stored(id string, body evidence.Body) excerpt {
+	read := func() (string, error) { return p.loop.ReadBody(body) }
+	return p.take(source{read, fmt.Sprintf("bclaw show %s --artifact %s", p.loop.Loop, id), maxBody})
 }
 
 func (p *loopPage) diff(from, to tree.Commit) source {

@@ -37,10 +37,9 @@ func Ending(out io.Writer, l *loops.Loop, delivery Delivery, say Commands) {
 	} else {
 		fmt.Fprint(out, Lines(summary.Detail, "  "))
 	}
-	ref, where := l.Branch, "on the branch "+l.Branch
+	where := "on the branch "+l.Branch
 	if delivery.Moved {
-		ref = fmt.Sprintf("%.12s", l.Tree.Commit)
-		where = "commit " + ref
+		where = "commit " + delivery.ref(l)
 		how := "has been moved or deleted since"
 		if l.Status == engine.Cancelled {
 			// Cancelling never moves the branch, so it may also have been left behind.
@@ -56,7 +55,22 @@ func Ending(out io.Writer, l *loops.Loop, delivery Delivery, say Commands) {
 		fmt.Fprintf(out, "\n%s %s:\n%s", what, where, Lines(delivery.DiffStat, " "))
 	}
 	fmt.Fprintln(out, "\nNext:")
-	steps, widest := nextSteps(l, summary.Ending, ref, say), 0
+	for _, line := range Next(l, delivery, say) {
+		fmt.Fprintln(out, " ", line)
+	}
+}
+
+// ref names a loop's work for git.
+func (d Delivery) ref(l *loops.Loop) string {
+	if d.Moved {
+		return fmt.Sprintf("%.12s", l.Tree.Commit)
+	}
+	return l.Branch
+}
+
+// Next returns what to type next: commands, each with a comment.
+func Next(l *loops.Loop, delivery Delivery, say Commands) (lines []string) {
+	steps, widest := nextSteps(l, l.Summary().Ending, delivery.ref(l), say), 0
 	for _, step := range steps {
 		// One long command must not push every comment off the screen.
 		if width := Columns(step.command); width <= 100 {
@@ -64,8 +78,9 @@ func Ending(out io.Writer, l *loops.Loop, delivery Delivery, say Commands) {
 		}
 	}
 	for _, step := range steps {
-		fmt.Fprintf(out, "  %s%*s  # %s\n", Printable(step.command), max(0, widest-Columns(step.command)), "", step.purpose)
+		lines = append(lines, fmt.Sprintf("%s%*s  # %s", Printable(step.command), max(0, widest-Columns(step.command)), "", step.purpose))
 	}
+	return lines
 }
 
 // Question writes the question that waits, and the artifact that goes with it.
@@ -96,7 +111,7 @@ func nextSteps(l *loops.Loop, ending engine.Ending, ref string, say Commands) (s
 	if changed {
 		steps = append(steps, nextStep{fmt.Sprintf("%s diff %.12s %s", say.Git, l.Start.Commit, ref), "read the change"})
 	}
-	if outside, _ := l.OutsideTurns(); slices.ContainsFunc(outside, func(t loops.OutsideTurn) bool { return t.Progress == loops.Offered }) {
+	if l.Offers() {
 		bclaw("turn", "", "take the turn that waits")
 	}
 	switch decided, _ := l.Decision(); {
