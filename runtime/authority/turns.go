@@ -69,6 +69,11 @@ func (t Turns) closeCell(turn attempt.TurnID, epoch int) store.Cell[attempt.Clos
 	return store.Cell[attempt.Close]{Dir: t.Dir, Name: fmt.Sprintf("%s.%d.close", turn, epoch), Keys: t.Keys}
 }
 
+// Launched reports whether a generation's launch is decided, one way or the other.
+func (t Turns) Launched(turn attempt.TurnID, epoch int) bool {
+	return t.launchCell(turn, epoch).Taken()
+}
+
 // LateCell holds what a fenced worker brought back.
 func (t Turns) LateCell(turn attempt.TurnID, epoch int) store.Cell[attempt.Late] {
 	return store.Cell[attempt.Late]{Dir: t.Dir, Name: fmt.Sprintf("%s.%d.late", turn, epoch), Keys: t.Keys}

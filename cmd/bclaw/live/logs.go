@@ -30,6 +30,9 @@ type logEnd struct {
 func (r *logReader) fill(workers []worker) {
 	known := map[string]logEnd{}
 	for i, w := range workers {
+		if w.taken != nil && w.taken() {
+			workers[i].action = "is with an outside worker"
+		}
 		var newest time.Time
 		for _, name := range w.logs {
 			end := r.known[name]

@@ -21,6 +21,8 @@ type worker struct {
 	// action is what it does now. It comes from logs, once one of those has a line.
 	action string
 	logs   []string
+	// taken, for an outside worker, reports whether one has the turn. No event says so.
+	taken func() bool
 }
 
 // launch is what the loop's state does not keep of a slot's generation.
@@ -75,6 +77,8 @@ func seated(l *loops.Loop, seat engine.Seat, latest launch) worker {
 		switch log := fmt.Sprintf("%s.%d", seat.ID, seat.Epoch); l.Plan.Agents[slot.Agent].Harness {
 		case plan.HarnessExternal:
 			w.action = "is for an outside worker: bclaw turn " + l.Loop
+			cells := l.Turns
+			w.logs, w.taken = []string{log + transcript}, func() bool { return cells.Launched(seat.ID, seat.Epoch) }
 		case plan.HarnessCommand:
 			w.logs = []string{log + ".stdout", log + ".stderr"}
 		default:
