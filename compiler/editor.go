@@ -30,7 +30,8 @@ type Editor struct {
 
 type result struct {
 	checked
-	reads []string
+	reads  []string
+	stamps stamps
 }
 
 // NewEditor returns an editor with no file open.
@@ -48,6 +49,8 @@ func (e *Editor) Close() { e.evaluator.Close() }
 func (e *Editor) Set(path, text string, isPlan bool) {
 	if _, wasOpen := e.evaluator.Unsaved[path]; !wasOpen {
 		e.Rescan()
+		// It may be new, in a folder that a plan imports.
+		maps.DeleteFunc(e.results, func(_ string, r *result) bool { return r.stamps[filepath.Dir(path)] != nil })
 	}
 	if e.evaluator.Unsaved[path] = text; isPlan {
 		e.own[path] = true
@@ -57,16 +60,23 @@ func (e *Editor) Set(path, text string, isPlan bool) {
 
 // Drop goes back to what is on disk.
 func (e *Editor) Drop(path string) {
+	e.Rescan()
 	delete(e.evaluator.Unsaved, path)
 	delete(e.own, path)
 	delete(e.parsed, path)
-	e.Rescan()
 }
 
-// Rescan forgets all that was read from disk.
+// Rescan looks at the disk again. It keeps only what it knows of plans that have
+// nothing to do with an open file, lacked no file, and whose own look the same.
 func (e *Editor) Rescan() {
 	e.nearby = nil
-	clear(e.results)
+	maps.DeleteFunc(e.results, func(_ string, r *result) bool {
+		return e.readsOpen(r) || r.partial || len(r.faults.Errors()) > 0 || !r.stamps.hold()
+	})
+}
+
+func (e *Editor) readsOpen(r *result) bool {
+	return slices.ContainsFunc(r.reads, func(read string) bool { _, isOpen := e.evaluator.Unsaved[read]; return isOpen })
 }
 
 // Faults returns every fault of the plans that an open file is a part of, sorted.
@@ -81,8 +91,7 @@ func (e *Editor) plans() (paths []string, results []checked) {
 		e.nearby = plansNear(slices.Sorted(maps.Keys(e.evaluator.Unsaved)))
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(e.nearby), maps.Keys(e.own))))) {
-		r := e.check(path)
-		if slices.ContainsFunc(r.reads, func(read string) bool { _, isOpen := e.evaluator.Unsaved[read]; return isOpen }) {
+		if r := e.check(path); e.readsOpen(r) {
 			paths, results = append(paths, path), append(results, r.checked)
 		}
 	}
@@ -92,7 +101,7 @@ func (e *Editor) plans() (paths []string, results []checked) {
 func (e *Editor) check(path string) *result {
 	if e.results[path] == nil {
 		a := analyseUnsaved(e.evaluator.Load, e.evaluator.Unsaved, path, nil)
-		r := &result{a.checked(), append(sourcePaths(a.sources), path)}
+		r := &result{checked: a.checked(), reads: append(sourcePaths(a.sources), path)}
 		// While a plan is half typed, its parts would otherwise be judged alone, and seem full of faults.
 		if r.partial {
 			r.imports = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.imports, e.imported[path]))))
@@ -103,7 +112,7 @@ func (e *Editor) check(path string) *result {
 			}
 		}
 		r.reads = append(r.reads, r.imports...)
-		e.results[path] = r
+		r.stamps, e.results[path] = stampsOf(r), r
 	}
 	return e.results[path]
 }

@@ -47,6 +47,48 @@ func TestLSPLifeCycle(t *testing.T) {
 	}
 }
 
+func TestLSPAnswersAClientThatDoesNotWait(t *testing.T) {
+	dependOnSources(t)
+	var in strings.Builder
+	for _, body := range []string{
+		`{"id": 1, "method": "initialize"}`,
+		`{"cut": ` + strings.Repeat(" ", 10000),
+		`{"method": "textDocument/didOpen", "params": {"textDocument": {"uri": "untitled:1", "languageId": "hcl", "version": 1, "text": "agent {"}}}`,
+		`{"method": "textDocument/didChange", "params": {"textDocument": {"uri": "untitled:1", "version": 2}, "contentChanges": [{"text": "agnet \"a\" {}"}]}}`,
+		`{"method": "exit"}`,
+	} {
+		fmt.Fprintf(&in, "content-length: %d\r\n\r\n%s", len(body), body)
+	}
+	server := exec.Command(filepath.Join(binDir, "bclaw"), "lsp")
+	server.Dir, server.Stdin = t.TempDir(), strings.NewReader(in.String())
+	out, _ := server.CombinedOutput()
+	for _, want := range []string{`"code":-32700`, `"code":"syntax"`, `"code":"unknown-field"`} {
+		if !strings.Contains(string(out), want) {
+			t.Errorf("there is no %s in %s", want, out)
+		}
+	}
+}
+
+func TestLSPSeesAnUnrelatedPlanComeToImportAnOpenFile(t *testing.T) {
+	dependOnSources(t)
+	const other = "imports = [\"lib\"]\n" + soundAgent
+	for way, act := range map[string]func(*editor){
+		"it is edited":           func(e *editor) { e.save("plan.hcl", strings.Replace(other, `"lib"`, `"loop.hcl"`, 1)) },
+		"its import is":          func(e *editor) { e.save("lib/a.hcl", "imports = [\"../loop.hcl\"]\n") },
+		"its folder gets a file": func(e *editor) { e.save("lib/b.hcl", "imports = [\"../loop.hcl\"]\n") },
+		"or an unsaved one":      func(e *editor) { e.open("lib/b.hcl", "imports = [\"../loop.hcl\"]\n") },
+	} {
+		t.Run(way, func(t *testing.T) {
+			e := startEditor(t, map[string]string{"plan.hcl": other, "lib/a.hcl": "", "loop.hcl": soundLoop})
+			e.open("loop.hcl", soundLoop)
+			e.shows("loop.hcl", soundLoop, `unknown-reference "a"`)
+			act(e)
+			e.notify("workspace/didChangeWatchedFiles", object{})
+			e.shows("loop.hcl", soundLoop)
+		})
+	}
+}
+
 func TestLSPPositions(t *testing.T) {
 	dependOnSources(t)
 	e := startEditor(t, nil)

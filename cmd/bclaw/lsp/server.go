@@ -52,13 +52,17 @@ type stream struct {
 }
 
 func (s *stream) ReadObject(v any) error {
-	if err := s.ObjectStream.ReadObject(v); err != nil {
+	err := s.ObjectStream.ReadObject(v)
+	for ; errors.Is(err, errBody); err = s.ObjectStream.ReadObject(v) {
+		// The library cannot write an id of null.
+		_ = s.WriteObject(map[string]any{"jsonrpc": "2.0", "id": nil, "error": jsonrpc2.Error{Code: jsonrpc2.CodeParseError, Message: err.Error()}})
+	}
+	if err != nil {
 		s.err = err
 		close(s.inbox)
 		<-s.done
-		return err
 	}
-	return nil
+	return err
 }
 
 type pipes struct {
@@ -72,14 +76,13 @@ func (pipes) Close() error { return nil }
 func Serve(in io.Reader, out io.Writer, version string) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	wire := &stream{ObjectStream: jsonrpc2.NewBufferedStream(pipes{in, out}, jsonrpc2.VSCodeObjectCodec{}), inbox: make(inbox, 256), done: ctx.Done()}
+	wire := &stream{ObjectStream: jsonrpc2.NewBufferedStream(pipes{in, out}, codec{}), inbox: make(inbox, 256), done: ctx.Done()}
 	s := &server{conn: jsonrpc2.NewConn(ctx, wire, wire.inbox), version: version, editor: compiler.NewEditor(), open: map[documentURI]*document{}}
 	defer s.editor.Close()
 	for request := range wire.inbox {
-		if request.Method == "exit" {
+		if s.serve(ctx, request, len(wire.inbox) == 0); request.Method == "exit" {
 			return s.ending(io.EOF)
 		}
-		s.serve(ctx, request, len(wire.inbox) == 0)
 	}
 	return s.ending(wire.err)
 }
@@ -105,7 +108,9 @@ func (s *server) serve(ctx context.Context, request *jsonrpc2.Request, idle bool
 			}
 		}
 	}()
-	if !request.Notif {
+	// Only a run of changes is checked as one.
+	isChange := request.Method == "textDocument/didChange"
+	if !isChange {
 		s.publish(ctx)
 	}
 	// A reply fails only once the editor has gone, and then the input ends too.
@@ -114,7 +119,7 @@ func (s *server) serve(ctx context.Context, request *jsonrpc2.Request, idle bool
 	} else if !answered {
 		_ = s.conn.Reply(ctx, request.ID, result)
 	}
-	if answered = true; idle {
+	if answered = true; idle || !isChange {
 		s.publish(ctx)
 	}
 }
