@@ -28,7 +28,13 @@ func (a *analysis) checked() checked {
 
 // Check returns every fault in the files, sorted. A file that another of them
 // imports is checked as a part of that one, since it may need that one's declarations.
+// It looks at no repository: see Inspector.
 func Check(paths []string, vars map[string]string) lang.Diagnostics {
+	return Inspector(nil).Check(paths, vars)
+}
+
+// Check is the function of that name, and also holds each campaign's form to its repository.
+func (inspect Inspector) Check(paths []string, vars map[string]string) lang.Diagnostics {
 	results := make([]checked, len(paths))
 	var next atomic.Int64
 	var workers sync.WaitGroup
@@ -37,7 +43,11 @@ func Check(paths []string, vars map[string]string) lang.Diagnostics {
 			var evaluator lang.Evaluator
 			defer evaluator.Close()
 			for i := int(next.Add(1)) - 1; i < len(paths); i = int(next.Add(1)) - 1 {
-				results[i] = analyse(evaluator.Load, paths[i], vars).checked()
+				a := analyse(evaluator.Load, paths[i], vars)
+				for _, f := range a.forms {
+					a.inspect(inspect, f)
+				}
+				results[i] = a.checked()
 			}
 		})
 	}

@@ -61,6 +61,8 @@ func (r *resolver) resolveAll() []*subject {
 			r.measure(b)
 		case lang.Rollout:
 			rollouts = append(rollouts, rollout{rolloutOf(b), blockSite(b)})
+		case lang.Campaign:
+			r.campaign(b)
 		case lang.Variable:
 			r.label(blockSite(b))
 		default:

@@ -24,6 +24,8 @@ type checker struct {
 	// protocols holds those that the program declares, each alone.
 	protocols []*subject
 	tests     []*Test
+	// forms holds the campaigns.
+	forms []*form
 }
 
 type faultKey struct {

@@ -93,7 +93,11 @@ func (s *BlockSpec) writeCUE(to *strings.Builder, scope string) {
 			}
 			one = "{[" + label + "]: " + one + "} | null"
 		}
-		fmt.Fprintf(out, "// %s\n%s?: %s\n", inner.Doc, kind, one)
+		if slices.Contains(s.Needs, kind) {
+			fmt.Fprintf(out, "// %s\n%s!: %s\n", inner.Doc, kind, kind.definition())
+		} else {
+			fmt.Fprintf(out, "// %s\n%s?: %s\n", inner.Doc, kind, one)
+		}
 	}
 	to.WriteString(strings.ReplaceAll(out.String(), "#", scope+"#"))
 }

@@ -51,6 +51,11 @@ func (d decoder) block(raw *rawBlock, spec *BlockSpec) *Block {
 			d.assume(b, attr, b.Range)
 		}
 	}
+	for _, kind := range spec.Needs {
+		if !b.Partial && !slices.ContainsFunc(b.Blocks, func(inner *Block) bool { return inner.Spec.Kind == kind }) {
+			d.faults.Add(MissingField, b.Range, "%s has no %s block", b.Title(), kind).Hintf("add one: %s", lowerFirst(kind.Spec().Doc))
+		}
+	}
 	b.Faulty = raw.faulty || len(*d.faults) > before
 	return b
 }

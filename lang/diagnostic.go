@@ -43,6 +43,14 @@ const (
 	UnreachablePhase       Code = "unreachable-phase"
 )
 
+// The errors of a campaign's form.
+const (
+	UnpinnedInput    Code = "unpinned-input"
+	UnsafeSurface    Code = "unsafe-surface"
+	OverlappingTasks Code = "overlapping-tasks"
+	NeverAccepts     Code = "never-accepts"
+)
+
 // The warnings.
 const (
 	UnguardedCommand   Code = "unguarded-command"

@@ -61,11 +61,13 @@ func overridable() []*AttrSpec {
 }
 
 // Schema declares every block and attribute of the language.
-var Schema = []*BlockSpec{
+var Schema = slices.Concat(loopSchema, campaignSchema)
+
+var loopSchema = []*BlockSpec{
 	{
 		Kind: File, Doc: "A plan, or a part of one.",
 		Attrs:  []*AttrSpec{{Name: "imports", Type: Strings, Doc: "Files or folders to load, relative to this file."}},
-		Blocks: []Kind{Variable, Locals, Protocol, Agent, Command, Loop, Memory, Policy, Rollout, Test},
+		Blocks: []Kind{Variable, Locals, Protocol, Agent, Command, Loop, Memory, Policy, Rollout, Test, Campaign},
 	},
 	{
 		Kind: Protocol, Label: nameLabel, Blocks: stepKinds, Doc: "A kind of loop: steps, in order.",

@@ -48,6 +48,8 @@ type BlockSpec struct {
 	Label  *AttrSpec
 	Attrs  []*AttrSpec
 	Blocks []Kind
+	// Needs holds those of Blocks that must be written.
+	Needs []Kind
 	// Repeats lets two blocks side by side have one label.
 	Repeats bool
 }
