@@ -37,7 +37,7 @@ func Ending(out io.Writer, l *loops.Loop, delivery Delivery, say Commands) {
 	} else {
 		fmt.Fprint(out, Lines(summary.Detail, "  "))
 	}
-	where := "on the branch "+l.Branch
+	where := "on the branch " + l.Branch
 	if delivery.Moved {
 		where = "commit " + delivery.ref(l)
 		how := "has been moved or deleted since"
