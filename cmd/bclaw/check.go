@@ -15,6 +15,7 @@ import (
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/compiler"
 	"bclaw/lang"
+	"bclaw/runtime/campaign/admit"
 )
 
 func init() { commands = append(commands, newCheckCommand) }
@@ -53,7 +54,7 @@ bclaw explain CODE describes a fault, with an example and its mend.`,
 			if err != nil {
 				return err
 			}
-			faults := compiler.Check(paths, vars)
+			faults := compiler.Inspector(admit.Inspector(cmd.Context())).Check(paths, vars)
 			if err := write(cmd.OutOrStdout(), faults); err != nil {
 				return err
 			}
