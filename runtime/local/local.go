@@ -123,6 +123,9 @@ func (l *Launcher) Inspect(ctx context.Context, name string) (left tree.Snapshot
 	if obstacle, _ = errors.AsType[*workspace.UnsealableError](err); obstacle != nil || errors.Is(err, fs.ErrNotExist) {
 		return left, obstacle, nil
 	}
+	if err != nil && process.DiskFull(l.Home, true) {
+		err = diskFull(l.Home, "what a turn left cannot be kept yet")
+	}
 	return left, nil, err
 }
 
@@ -138,34 +141,33 @@ func (l *Launcher) Sites() ([]string, error) {
 	return names, err
 }
 
-// child is one run of a program at a site, with a private folder outside the tree.
+// child is one run of a program at a site.
 type child struct {
 	process.Spec
-	dir, tmp string
-	mask     *process.Masker
+	*desk
+	site *site
+	mask *process.Masker
+	// result is the name in dir of a worker's result.
+	result string
 }
 
-func (l *Launcher) newChild(s *site, program plan.Program, inherited []string) (*child, error) {
-	dir, err := os.MkdirTemp(l.Dir, "")
-	if err != nil {
-		return nil, err
+func (l *Launcher) newChild(s *site, program plan.Program, inherited []string) (_ *child, err error) {
+	c := &child{desk: s.desk, site: s, Spec: process.Spec{Argv: program.Argv, Dir: filepath.Join(s.worktree.Root, l.Workspace.Dir)}}
+	if s.desk = nil; c.desk == nil {
+		if c.desk, err = l.newDesk(); err != nil {
+			return nil, err
+		}
 	}
-	scratch, err := l.scratch()
-	if err != nil {
-		return nil, err
-	}
-	tmp := filepath.Join(scratch, strconv.FormatInt(l.children.Add(1), 10))
-	c := &child{dir: dir, tmp: tmp, Spec: process.Spec{Argv: program.Argv, Dir: filepath.Join(s.worktree.Root, l.Workspace.Dir)}}
-	c.Env = withEnv(append(slices.Clip(inherited), "TMPDIR="+tmp), program.Env)
+	c.Env = withEnv(append(slices.Clip(inherited), "TMPDIR="+c.tmp), program.Env)
 	c.mask = l.masker(program.Env)
 	if program.Sandbox {
 		c.Confine = &process.Confinement{
-			Writable:  slices.Concat([]string{s.worktree.Root, dir, tmp}, l.caches(), program.Writable),
+			Writable:  slices.Concat([]string{s.worktree.Root, c.dir, c.tmp}, l.caches(), program.Writable),
 			Protected: append(l.Repo.Checkouts(), l.Repo.CommonDir, l.Home),
 			Secret:    append([]string{l.Keys}, l.Hidden...),
 		}
 	}
-	return c, os.Mkdir(tmp, 0o700)
+	return c, nil
 }
 
 func withEnv(env []string, more map[string]string) []string {
@@ -183,8 +185,12 @@ func (c *child) setPlace(place worker.Place) {
 	}
 }
 
-// clean removes the private folders. What it misses, Close removes.
-func (c *child) clean() { _, _ = workspace.RemoveAll(c.dir), workspace.RemoveAll(c.tmp) }
+func (c *child) clean() {
+	if c.result != "" {
+		_ = removeLeft(c.dir, c.result)
+	}
+	c.site.clear(c.desk)
+}
 
 // run returns in words how the child failed, or "". The error is ours, never the child's.
 func (l *Launcher) run(ctx context.Context, c *child) (exit process.Exit, failure string, err error) {

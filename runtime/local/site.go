@@ -25,6 +25,8 @@ type site struct {
 	setUpAt, judgedAt tree.ID
 	// stock is what copy and setup had made before the first command ran.
 	stock workspace.Stock
+	// desk is the last child's, if it can serve again.
+	desk *desk
 }
 
 const (

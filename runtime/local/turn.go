@@ -23,11 +23,8 @@ import (
 	"bclaw/runtime/workspace"
 )
 
-const (
-	resultFile = "result.json"
-	// maxResult bounds the result file and the part of the final message that is searched for a result.
-	maxResult = worker.MaxResult
-)
+// maxResult bounds the result file and the part of the final message that is searched for a result.
+const maxResult = worker.MaxResult
 
 // Launch implements worker.Launcher.
 func (l *Launcher) Launch(ctx context.Context, order worker.Order) (worker.Return, error) {
@@ -159,10 +156,10 @@ func (c *child) instruct(order worker.Order, annex string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	briefPath, contractPath := filepath.Join(c.dir, "brief.md"), filepath.Join(c.dir, "contract.json")
 	text, files := order.Brief.Render(annex)
-	files[briefPath], files[contractPath] = text, string(contract)
-	c.Stdin = briefPath
+	briefPath, briefErr := c.tell("brief.md", []byte(text))
+	contractPath, contractErr := c.tell("contract.json", contract)
+	c.Stdin, c.result = briefPath, order.Contract.Fence.Run+".json"
 	c.setPlace(order.Contract.Place)
 	c.Env = append(c.Env,
 		"BCLAW_SLOT="+order.Contract.Slot,
@@ -170,13 +167,13 @@ func (c *child) instruct(order worker.Order, annex string) (string, error) {
 		"BCLAW_ATTEMPT_EPOCH="+strconv.Itoa(order.Contract.Fence.Epoch),
 		"BCLAW_BRIEF="+briefPath,
 		"BCLAW_CONTRACT="+contractPath,
-		"BCLAW_RESULT="+filepath.Join(c.dir, resultFile),
+		"BCLAW_RESULT="+filepath.Join(c.dir, c.result),
 	)
-	return text, writeFiles(files)
+	return text, errors.Join(briefErr, contractErr, writeFiles(files))
 }
 
 func (c *child) readResult() ([]byte, error) {
-	file, err := openLeft(c.dir, resultFile)
+	file, err := openLeft(c.dir, c.result)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
