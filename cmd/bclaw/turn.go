@@ -67,8 +67,12 @@ func findTurnsLoop(ctx context.Context, args []string, wait bool) (*project.Proj
 	if err != nil {
 		return nil, "", err
 	}
+	top := local.Lender(here.Top)
+	if _, err := os.Stat(top); err != nil {
+		return nil, "", fmt.Errorf("the repository that lent this folder is no longer at %s: name its new place with -C", top)
+	}
 	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
-		p, id, err := findLoopIn(ctx, local.Lender(here.Top), args, true)
+		p, id, err := findLoopIn(ctx, top, args, true)
 		starting := errors.Is(err, loops.ErrNoLoops) ||
 			err == nil && p.Store.Driver(id) == nil && !hasOffer(p, id) && (len(args) == 0 || !p.Store.IsClosed(id))
 		if !wait || !starting || time.Since(began) > startUp {

@@ -32,9 +32,9 @@ func Lender(top string) string {
 	return top
 }
 
-// Holds implements worker.Host.
-func (l *Launcher) Holds(site string) bool {
-	_, err := os.Stat(workspace.Root(l.siteDir(site)))
+// Holds implements worker.Host. It needs only Dir.
+func (c Config) Holds(site string) bool {
+	_, err := os.Stat(workspace.Root(c.siteDir(site)))
 	return err == nil
 }
 

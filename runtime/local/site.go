@@ -34,8 +34,8 @@ const (
 	sitePrefix   = "site-"
 )
 
-func (l *Launcher) siteDir(name string) string {
-	return filepath.Join(l.Dir, sitePrefix+filepath.Base(name))
+func (c Config) siteDir(name string) string {
+	return filepath.Join(c.Dir, sitePrefix+filepath.Base(name))
 }
 
 func (l *Launcher) site(name string) *site {

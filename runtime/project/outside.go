@@ -48,7 +48,7 @@ func (p *Project) Take(ctx context.Context, id, slot string, wait bool) (*Assign
 		}
 		turns = slices.DeleteFunc(turns, func(t loops.OutsideTurn) bool { return cmp.Or(slot, t.Slot) != t.Slot })
 		for _, turn := range turns {
-			if taken, err := take(l.Loop, turn); taken != nil || err != nil {
+			if taken, err := p.take(l.Loop, turn); taken != nil || err != nil {
 				return taken, err
 			}
 		}
@@ -72,9 +72,9 @@ func outsideSlots(l *loops.Loop) (slots []string) {
 	return slots
 }
 
-func take(l *loops.Loop, turn loops.OutsideTurn) (*Assignment, error) {
-	// An offer whose folder is gone is left for a driver to replace.
-	if turn.Progress != loops.Offered || !exists(turn.Offer.Dir) {
+func (p *Project) take(l *loops.Loop, turn loops.OutsideTurn) (*Assignment, error) {
+	// An offer whose folder is gone, or belongs to the store of which this is a copy, is left for a driver to replace.
+	if turn.Progress != loops.Offered || !exists(turn.Offer.Dir) || !(local.Config{Dir: p.workDir(l.Loop)}).Holds(turn.Offer.Generation.Site) {
 		return nil, nil
 	}
 	taken, err := assignment(l, turn.Offer)
