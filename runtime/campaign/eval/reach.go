@@ -1,0 +1,139 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"bclaw/runtime/campaign/eval/wire"
+	"bclaw/runtime/protect"
+	"bclaw/runtime/workspace"
+)
+
+// reach says what an observation's programs may get at.
+type reach struct {
+	// On the disk: secret paths are for no program to read, and verifiers not for the adapter.
+	secret, verifiers, protected, writable []string
+	// In the source: hidden paths are for no program, and withheld ones not for the adapter.
+	hidden   []string
+	withheld map[string]bool
+	// shared are the withheld paths that every task's verifier gets.
+	shared, editable []string
+}
+
+// omits reports whether an adapter's source lacks a path.
+func (r *reach) omits(name string) bool {
+	return r.withheld[name] || covered(name, r.hidden) || covered(name, r.shared)
+}
+
+func (p *Plan) fence(ctx context.Context) (err error) {
+	e, r, s := &p.exp, &p.reach, p.source
+	r.withheld = map[string]bool{}
+	if r.shared, err = s.declared(e.VerifierFiles); err != nil {
+		return err
+	}
+	if r.editable, err = s.declared(e.Editable); err != nil {
+		return err
+	}
+	for _, name := range r.shared {
+		r.withheld[name] = true
+		r.verifiers = append(r.verifiers, filepath.Join(s.top(), name))
+	}
+	for _, name := range e.Writable {
+		if !exists(name) {
+			return fmt.Errorf("%q cannot be made writable, as it is not there: create it", name)
+		}
+		r.writable = append(r.writable, realPath(name))
+	}
+
+	files, repos := slices.Clone(e.Hidden), []*workspace.Repo{s.repo}
+	for _, set := range append([]*wire.TaskSet{e.Tasks}, e.Unseen...) {
+		files = append(files, set.Path)
+		// Whatever repository holds a task set has it in its objects too.
+		if dir := realPath(filepath.Dir(set.Path)); s.repo == nil || dir != s.base {
+			repo, _ := workspace.Open(ctx, dir)
+			repos = append(repos, repo)
+		}
+		f := newFinder(filepath.Join(filepath.Dir(set.Path), set.Source.Repository), s.top())
+		for i, t := range set.Tasks {
+			scripts := p.withhold(f, t)
+			if set == e.Tasks {
+				own := &p.tasks[i]
+				own.scripts, own.setUp, own.editable = scripts, protect.Programs(commandLine(t.Prepare), own.Workspace.Path), r.editable
+			}
+		}
+	}
+	for _, file := range files {
+		r.secret, r.hidden = append(r.secret, realPath(file)), append(r.hidden, s.names(file)...)
+	}
+	for _, repo := range repos {
+		if repo != nil {
+			r.secret = append(inEveryCheckout(repo, r.secret), repo.CommonDir)
+			r.verifiers, r.protected = inEveryCheckout(repo, r.verifiers), append(r.protected, repo.Checkouts()...)
+		}
+	}
+	r.protected = append(r.protected, filepath.Dir(e.Tasks.Path))
+	// One script may serve as both, and must be able to start.
+	r.verifiers = slices.DeleteFunc(r.verifiers, func(file string) bool { return p.adapter.script != "" && file == realPath(p.adapter.script) })
+	for _, list := range []*[]string{&r.secret, &r.verifiers, &r.protected, &r.hidden} {
+		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
+	}
+	if p.adapter.script != "" && covered(realPath(p.adapter.script), slices.Concat(r.secret, r.verifiers)) {
+		return e.Adapter.BlameProgram("this is in a folder that is kept from the adapter: move it out")
+	}
+	return ctx.Err()
+}
+
+// withhold keeps a task's verifier from the adapter, and returns its paths in the source.
+func (p *Plan) withhold(f *finder, t wire.Task) []string {
+	r, s := &p.reach, p.source
+	names := protect.Programs(commandLine(t.Verify), path.Clean(t.Workspace.Path))
+	if script := f.scriptOf(t.Verify); script != "" {
+		r.verifiers, names = append(r.verifiers, realPath(script)), append(names, s.names(script)...)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !filepath.IsLocal(name) || s.types[name].IsDir() || covered(name, r.editable) || covered(name, r.shared)
+	})
+	for _, name := range names {
+		if _, there := s.types[name]; there && !r.withheld[name] {
+			r.withheld[name] = true
+			r.verifiers = append(r.verifiers, filepath.Join(s.top(), name))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// commandLine is a command as package protect should read it. A program with a slash runs from outside the source.
+func commandLine(c wire.Command) []string {
+	return append([]string{"/" + path.Base(c.Program)}, c.Args...)
+}
+
+// declared turns paths on the disk into paths that the source has.
+func (s *source) declared(files []string) (names []string, err error) {
+	for _, file := range files {
+		found := s.names(file)
+		if len(found) == 0 {
+			return nil, fmt.Errorf("%q is not below %s: name a file or folder of the source", file, s.top())
+		}
+		if _, there := s.types[found[0]]; !there {
+			return nil, fmt.Errorf("the source has no %q at its revision: name a file or folder that it has", found[0])
+		}
+		names = append(names, found[0])
+	}
+	return names, nil
+}
+
+// inEveryCheckout adds the places that paths have in the user's other worktrees.
+func inEveryCheckout(repo *workspace.Repo, files []string) []string {
+	all, tops := slices.Clone(files), repo.Checkouts()
+	for _, file := range files {
+		if name, inside := below(repo.Top, file); inside {
+			for _, top := range tops {
+				all = append(all, filepath.Join(top, name))
+			}
+		}
+	}
+	return all
+}
