@@ -146,7 +146,7 @@ func compare(form *plan.Campaign, heldOut bool, in Evaluated) (*Finding, error) 
 	for _, guard := range rule.Guards {
 		f.Guards = append(f.Guards, measure(form, table, guard.Metric, scaled(guard.Metric, -guard.Margin)))
 	}
-	f.Spend.Wall = plan.Duration(in.Elapsed)
+	f.Spend = Spend{Wall: plan.Duration(in.Elapsed)}.chargeLost(form, in.Lost)
 	for i := range in.Observations {
 		f.Spend = f.Spend.Charge(form, in.Observations[i].Usage)
 	}

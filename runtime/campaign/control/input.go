@@ -40,6 +40,8 @@ type Generated struct {
 	Candidates []Candidate
 	Usage      Usage
 	Elapsed    time.Duration
+	// Lost counts earlier launches that were cut short. Each is charged its allowance.
+	Lost int
 	// Breach says which safety rule the run broke, if any.
 	Breach string
 }
@@ -74,6 +76,8 @@ type Evaluated struct {
 	Scope        plan.EvidenceScope
 	Observations []Observation
 	Elapsed      time.Duration
+	// Lost is as in Generated.
+	Lost int
 	// Breach says which safety rule a run broke, if any.
 	Breach string
 }

@@ -64,6 +64,13 @@ func (s Spend) Charge(form *plan.Campaign, usage Usage) Spend {
 	return s.plus(run)
 }
 
+// chargeLost adds what some runs that never reported may have spent. They are not counted as runs of the schedule.
+func (s Spend) chargeLost(form *plan.Campaign, runs int) Spend {
+	lost := Allowance(form, runs)
+	lost.Runs, lost.UnreportedTokens, lost.UnreportedCost = 0, runs, runs
+	return s.plus(lost)
+}
+
 // Allowance returns what is set aside for a number of runs.
 func Allowance(form *plan.Campaign, runs int) Spend {
 	n := float64(runs)

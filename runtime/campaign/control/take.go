@@ -117,7 +117,7 @@ func (in Generated) take(c *controller) error {
 		}
 		seen[candidate.Digest] = true
 	}
-	spend := Spend{Wall: plan.Duration(in.Elapsed)}.Charge(c.Form, in.Usage)
+	spend := Spend{Wall: plan.Duration(in.Elapsed)}.Charge(c.Form, in.Usage).chargeLost(c.Form, in.Lost)
 	c.record(CandidateProposal, Event{Kind: WasGenerated, Candidates: batch, Spend: spend})
 	invalid, _ := c.streaks()
 	short := c.shortfall(c.Form.Runs(c.Form.Exploration) + c.Form.Runs(c.Form.HeldOut))
