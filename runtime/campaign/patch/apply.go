@@ -139,13 +139,24 @@ func (a *Applier) begin() ([]entry, error) {
 	return begun.Entries, err
 }
 
-func (a *Applier) backUp(change Change) (entry, error) {
-	e := entry{Path: change.Path, Perm: 0o644, Before: change.Before, After: change.After}
+// Stale says why some file is not its change's pre-image, or "". It writes nothing.
+func Stale(top string, changes ...Change) (string, error) {
+	for _, change := range changes {
+		if _, _, err := (&Applier{Top: top}).preImage(change); isConflict(err) {
+			return err.Error(), nil
+		} else if err != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+func (a *Applier) preImage(change Change) (e entry, before []byte, err error) {
+	e = entry{Path: change.Path, Perm: 0o644, Before: change.Before, After: change.After}
 	if change.Mode == Executable {
 		e.Perm = 0o755
 	}
-	var before []byte
-	err := a.at(e, func(p *place) error {
+	err = a.at(e, func(p *place) error {
 		found, data, err := p.read(p.name)
 		switch {
 		case err != nil || found == (image{}) && change.Before == "":
@@ -156,8 +167,16 @@ func (a *Applier) backUp(change Change) (entry, error) {
 			return conflict(e.Path + " is not as it was at the form's revision")
 		}
 		before, e.Perm = data, found.perm
-		return a.Blobs.Put(data)
+		return nil
 	})
+	return e, before, err
+}
+
+func (a *Applier) backUp(change Change) (entry, error) {
+	e, before, err := a.preImage(change)
+	if err == nil && e.Before != "" {
+		err = a.Blobs.Put(before)
+	}
 	if err != nil {
 		return e, err
 	}

@@ -1,0 +1,136 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"time"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/campaign/control"
+	"bclaw/runtime/campaign/eval"
+	"bclaw/runtime/campaign/eval/wire"
+)
+
+func (p *pinned) baseline(form *plan.Campaign) eval.Arm {
+	return eval.Arm{ID: wire.Baseline, Files: p.files, Capabilities: baselineCapabilities(form)}
+}
+
+// plan fixes an experiment's schedule. The label keeps two campaigns from sharing observations.
+func (p *pinned) plan(ctx context.Context, form *plan.Campaign, e control.Experiment, candidate eval.Arm, label string) (*eval.Plan, error) {
+	tasks := p.exploration
+	if e.HeldOut {
+		tasks = p.heldOut
+	}
+	candidate.ID = wire.Treatment
+	return eval.New(ctx, eval.Experiment{
+		Kind: eval.WithCandidate, Scope: eval.Scope(form.Selection.Evidence), Tasks: tasks, Adapter: p.adapter,
+		Arms: []eval.Arm{p.baseline(form), candidate}, Passes: []wire.Pass{wire.Run1},
+		Repetitions: e.Repetitions, Seed: e.Seed, Interleave: true, Label: label,
+		Limits: wire.Limits{ElapsedMS: max(1, time.Duration(form.PerRun.Timeout).Milliseconds()), StdoutBytes: form.PerRun.OutputBytes},
+		Unseen: []*wire.TaskSet{p.exploration, p.heldOut}, VerifierFiles: form.Evaluation.Verifier,
+	})
+}
+
+// arm rebuilds a candidate from the store. Every blob is hashed as it is read.
+func (c *Campaign) arm(p *pinned, digest plan.Digest) (eval.Arm, error) {
+	candidate, err := c.Candidate(digest)
+	if err != nil {
+		return eval.Arm{}, err
+	}
+	arm := eval.Arm{Files: maps.Clone(p.files), Capabilities: candidate.Capabilities.After}
+	for _, change := range candidate.Changes {
+		if arm.Files[change.Path], err = c.blobs().Get(change.After); err != nil {
+			break
+		}
+	}
+	return arm, err
+}
+
+// ReportsDir holds each experiment's journal and report.
+func (c *Campaign) ReportsDir() string { return c.dir.Path("reports") }
+
+func (c *Campaign) output(e control.Experiment) string { return c.dir.Sub("reports").Path(e.ID) }
+
+func (c *Campaign) begun(e control.Experiment) bool {
+	_, err := os.Stat(c.output(e))
+	return err == nil
+}
+
+// evaluate runs what is left of an experiment, as far as the ceilings allow.
+func (c *Campaign) evaluate(ctx context.Context, e control.Evaluate, options Options) (control.Input, error) {
+	p, err := readPinned(ctx, c.home.Repo, c.Form)
+	if err != nil {
+		return nil, err
+	}
+	candidate, err := c.arm(p, e.Candidate)
+	if err = errors.Join(err, checkConfinement(c.Form), p.checkAdapter(ctx, c.home.Repo, c.Form)); err != nil {
+		return nil, err
+	}
+	schedule, err := p.plan(ctx, c.Form, e.Experiment, candidate, c.ID)
+	if err != nil {
+		return nil, err
+	}
+	m := meter{form: c.Form, started: time.Now()}
+	outcome, err := schedule.Run(ctx, eval.Options{
+		Output: c.output(e.Experiment), Jobs: options.Jobs, Keys: c.keys(), Version: options.Version,
+		Admit: func(progress eval.Progress) bool { return !m.spent(progress).Beyond(e.Left) },
+		Observe: func(o eval.Observation, progress eval.Progress) {
+			m.add(o, progress)
+			options.Observed(e.Experiment, progress)
+		},
+	})
+	if err != nil || ctx.Err() != nil && !outcome.Final() {
+		return nil, err
+	}
+	answer := control.Evaluated{
+		Experiment: e.ID, Report: outcome.ReportDigest, Scope: c.Form.Selection.Evidence, Elapsed: m.elapsed(), Lost: outcome.Lost,
+	}
+	for _, o := range outcome.Observations {
+		answer.Observations = append(answer.Observations, observed(o))
+		if o.Arm == wire.Treatment && o.Reason == eval.VerifierChanged {
+			answer.Breach = "under it, the adapter changed the verifier's files"
+		}
+	}
+	return answer, nil
+}
+
+// meter follows what an experiment spends.
+type meter struct {
+	form    *plan.Campaign
+	started time.Time
+	settled control.Spend
+	// earlier is the adapter's time under earlier drivers.
+	earlier time.Duration
+}
+
+func (m *meter) add(o eval.Observation, progress eval.Progress) {
+	if m.settled = m.settled.Charge(m.form, observed(o).Usage); m.settled.Runs <= progress.Earlier {
+		m.earlier += o.Elapsed()
+	}
+}
+
+func (m *meter) elapsed() time.Duration {
+	return (m.earlier + time.Since(m.started)).Round(time.Millisecond)
+}
+
+// spent counts the allowance of each run that is under way or was lost.
+func (m *meter) spent(progress eval.Progress) control.Spend {
+	unsettled := control.Allowance(m.form, progress.Running+progress.Lost)
+	return control.Spend{Tokens: m.settled.Tokens + unsettled.Tokens, Cost: m.settled.Cost + unsettled.Cost, Wall: plan.Duration(m.elapsed())}
+}
+
+// observed gives no verdict to a run that is not known to have had its arm's configuration. What it spent counts all the same.
+func observed(o eval.Observation) control.Observation {
+	seen := control.Observation{
+		Task: o.Task, Repetition: o.Repetition, Candidate: o.Arm == wire.Treatment, Usage: control.Usage{Tokens: o.Tokens()}, Elapsed: o.Elapsed(),
+	}
+	if cost := o.Cost(); cost != nil {
+		seen.Usage.Cost, seen.Usage.Currency = &cost.Amount, cost.Currency
+	}
+	if o.Eligible() {
+		seen.Result = map[eval.Verdict]control.Result{eval.Passed: control.Passed, eval.Failed: control.Failed}[o.Verdict]
+	}
+	return seen
+}

@@ -1,0 +1,179 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/attempt"
+	"bclaw/runtime/authority"
+	"bclaw/runtime/campaign/control"
+	"bclaw/runtime/campaign/errand"
+	"bclaw/runtime/evidence"
+	"bclaw/runtime/local"
+	"bclaw/runtime/process"
+	"bclaw/runtime/tree"
+	"bclaw/runtime/worker"
+)
+
+// batch is what one run of the generator came to. The close cell of its launch names it.
+type batch struct {
+	Candidates []control.Candidate `json:"candidates"`
+	Elapsed    plan.Duration       `json:"elapsed"`
+	Breach     string              `json:"breach,omitzero"`
+}
+
+func (c *Campaign) turns() authority.Turns {
+	return authority.Turns{Dir: c.cells(), Keys: c.keys(), Loop: c.ID, Plan: c.Form.Digest, Instance: c.home.Store.Home.Instance}
+}
+
+func generatorTurn(iteration int) attempt.TurnID {
+	return attempt.TurnID(fmt.Sprintf("generate-%d", iteration))
+}
+
+// generate goes through an iteration's launches to the one that settled, and makes one only if there is none.
+func (c *Campaign) generate(ctx context.Context, e control.Generate) (control.Input, error) {
+	turns, turn := c.turns(), generatorTurn(e.Iteration)
+	for epoch, spent := 0, c.Spent; ctx.Err() == nil; {
+		standing, err := turns.Inspect(turn, epoch)
+		switch closed := standing.Close; {
+		case err != nil:
+		case closed != nil && closed.Verdict == attempt.Settled:
+			return c.generated(closed, epoch)
+		case closed != nil:
+			epoch, spent = epoch+1, spent.Charge(c.Form, control.Usage{})
+		case standing.Launch != nil:
+			failure := &attempt.Failure{Cause: attempt.CauseCrash}
+			_, _, err = turns.Close(attempt.Close{Verdict: attempt.Retry, Fence: standing.Generation.Fence, Failure: failure})
+		case epoch > 0 && spent.Beyond(control.Spend{Tokens: c.Form.Ceilings.Tokens, Cost: c.Form.Ceilings.Cost, Wall: c.Form.Ceilings.Wall}):
+			// The launches that were cut short have used up the budget.
+			return control.Generated{Lost: epoch - 1}, nil
+		default:
+			err = c.launch(ctx, e, standing.Generation)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+func (c *Campaign) generated(closed *attempt.Close, lost int) (control.Input, error) {
+	b, err := get[batch](c, closed.Result.Summary.Digest)
+	if err != nil {
+		return nil, err
+	}
+	usage := control.Usage{Cost: closed.Usage.CostUSD, Currency: "USD"}
+	if in, out := closed.Usage.InputTokens, closed.Usage.OutputTokens; in != nil && out != nil {
+		usage.Tokens = new(*in + *out)
+	}
+	return control.Generated{Candidates: b.Candidates, Usage: usage, Elapsed: time.Duration(b.Elapsed), Breach: b.Breach, Lost: lost}, nil
+}
+
+// launch crosses a generation's launch cell, runs the generator, and closes it. generation is nil for the first.
+func (c *Campaign) launch(ctx context.Context, e control.Generate, generation *attempt.Generation) error {
+	turns, form := c.turns(), c.Form
+	p, err := readPinned(ctx, c.home.Repo, form)
+	if err = errors.Join(err, checkConfinement(form)); err != nil {
+		return err
+	}
+	if turns.Programs, err = errand.Prepare(ctx, c.home.Repo, p.tree, form.GeneratorName, form.Generator); err != nil {
+		return err
+	}
+	if generation == nil {
+		generation = new(turns.Mint(generatorTurn(e.Iteration), 0, authority.NewSite()))
+	}
+	job, err := c.errand(p, e, generation.Fence)
+	if err != nil {
+		return err
+	}
+	if won, err := turns.Cross(*generation, tree.Snapshot{}); !won {
+		return err
+	}
+	started := time.Now()
+	done, err := job.Run(ctx)
+	if err != nil {
+		return err
+	}
+	closing := attempt.Close{Verdict: attempt.Settled, Fence: generation.Fence, Usage: done.Usage}
+	var b batch
+	switch failure := done.Failure; {
+	case failure == nil:
+		if b, err = c.collect(p, done.Left, e.Most, process.NewMasker(environOf(form.Generator))); err != nil {
+			return err
+		}
+	case failure.Cause.SpendsAttempt() && failure.Cause != attempt.CauseServer:
+		b.Candidates = []control.Candidate{{Invalid: fmt.Sprintf("the generator's run ended as %s", failure.Cause)}}
+	default:
+		closing.Verdict, closing.Failure = attempt.Retry, &attempt.Failure{Cause: failure.Cause}
+		_, _, err := turns.Close(closing)
+		return errors.Join(err, fmt.Errorf("the generator could not run: %s", failure.Detail))
+	}
+	b.Elapsed = plan.Duration(time.Since(started).Round(time.Millisecond))
+	digest, err := put(c, b)
+	if err == nil {
+		closing.Result = &attempt.Result{Summary: evidence.Body{Digest: digest, Size: len(plan.Canonical(b))}}
+		_, _, err = turns.Close(closing)
+	}
+	return err
+}
+
+func environOf(agent plan.Agent) []string {
+	env := os.Environ()
+	for name, value := range agent.Env {
+		env = append(env, name+"="+value)
+	}
+	return env
+}
+
+// strayBytes is the room for what an agent leaves beside its candidates.
+const strayBytes = 16 << 20
+
+func (c *Campaign) errand(p *pinned, e control.Generate, fence attempt.Fence) (errand.Errand, error) {
+	config, err := c.launcherConfig()
+	if err != nil {
+		return errand.Errand{}, err
+	}
+	told, err := c.brief(p.exploration, e)
+	order := worker.Order{
+		Agent: c.Form.Generator, Brief: told, Timeout: e.Timeout,
+		Contract: worker.Contract{Fence: fence, Slot: "generator", Place: worker.Place{Loop: c.ID, Phase: "generate", Iteration: e.Iteration}},
+	}
+	if c.Form.Ceilings.Currency == "USD" {
+		order.MaxCostUSD = c.Form.PerRun.Cost
+	}
+	job := errand.Errand{Config: config, Order: order, Scripts: p.tree, Given: p.blanks(c.Form, e.Most), MaxBytes: strayBytes + int64(e.Most)*c.Form.PerRun.OutputBytes}
+	for _, data := range job.Given {
+		job.MaxBytes += int64(len(data))
+	}
+	return job, err
+}
+
+// LogDir is where the generator's output goes.
+func (c *Campaign) LogDir() string { return c.dir.Path("logs") }
+
+func (c *Campaign) launcherConfig() (local.Config, error) {
+	device, err := c.home.Device()
+	return local.Config{
+		Repo: c.home.Repo, Home: device.Dir, Keys: device.KeysDir(), Logs: c.LogDir(), Family: c.dir.Path("processes"),
+		Dir: filepath.Join(device.Dir, "errands", c.home.Store.Home.Instance+"-"+c.ID),
+	}, err
+}
+
+// sweep ends and removes what a killed driver's generator left.
+func (c *Campaign) sweep() error {
+	config, err := c.launcherConfig()
+	if _, absent := os.Stat(config.Family); err != nil || errors.Is(absent, fs.ErrNotExist) {
+		return err
+	}
+	launcher, err := local.Open(config)
+	if err != nil {
+		return err
+	}
+	return launcher.Close()
+}

@@ -1,0 +1,175 @@
+package campaign
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"bclaw/compiler/plan"
+	"bclaw/runtime/campaign/admit"
+	"bclaw/runtime/campaign/control"
+	"bclaw/runtime/campaign/errand"
+	"bclaw/runtime/campaign/eval"
+	"bclaw/runtime/campaign/eval/wire"
+	"bclaw/runtime/campaign/patch"
+	"bclaw/runtime/process"
+	"bclaw/runtime/protect"
+	"bclaw/runtime/tree"
+	"bclaw/runtime/workspace"
+)
+
+// pinned is all that a form names, read from its revision and checked against its digests. It is read again for each use.
+type pinned struct {
+	tree tree.ID
+	// files and modes are those of the mutable files that exist.
+	files                eval.Files
+	modes                map[string]patch.Mode
+	exploration, heldOut *wire.TaskSet
+	adapter              *wire.Adapter
+}
+
+// flaw says that a form, a candidate or a proposal does not hold. Any other error is the machine's.
+type flaw string
+
+func (f flaw) Error() string { return string(f) }
+
+// asFlaw splits the two kinds of error.
+func asFlaw(err error) (string, error) {
+	if f, ok := errors.AsType[flaw](err); ok {
+		return string(f), nil
+	}
+	return "", err
+}
+
+func readPinned(ctx context.Context, repo *workspace.Repo, form *plan.Campaign) (*pinned, error) {
+	at, err := repo.Revision(ctx, form.Revision)
+	if err != nil {
+		return nil, err
+	}
+	p := &pinned{tree: at.Tree, files: eval.Files{}, modes: map[string]patch.Mode{}}
+	read := func(file plan.Pinned) ([]byte, error) {
+		data, err := repo.ReadFile(ctx, p.tree, file.Path)
+		absent := errors.Is(err, fs.ErrNotExist)
+		switch {
+		case absent && file.Digest == plan.Absent:
+			return nil, nil
+		case absent || err == nil && plan.Sum(data) != file.Digest:
+			return nil, flaw(file.Path + " does not have the digest that the form gives it")
+		}
+		return append([]byte{}, data...), err
+	}
+	for _, file := range form.Surface.Files {
+		data, err := read(file)
+		if err != nil {
+			return nil, err
+		}
+		if p.modes[file.Path] = patch.Plain; data != nil {
+			mode, err := repo.Stat(ctx, p.tree, file.Path)
+			if err != nil {
+				return nil, err
+			}
+			p.files[file.Path], p.modes[file.Path] = data, patch.ModeOf(mode)
+		}
+	}
+	var faults [3]error
+	p.exploration, faults[0] = parsePinned(repo, form.Exploration.Pinned, read, wire.ParseTaskSet)
+	p.heldOut, faults[1] = parsePinned(repo, form.HeldOut.Pinned, read, wire.ParseTaskSet)
+	p.adapter, faults[2] = parsePinned(repo, form.Evaluation.Adapter, read, wire.ParseAdapter)
+	return p, errors.Join(faults[:]...)
+}
+
+func parsePinned[T any](repo *workspace.Repo, file plan.Pinned, read func(plan.Pinned) ([]byte, error), parse func(string, []byte) (*T, error)) (*T, error) {
+	data, err := read(file)
+	if err != nil {
+		return nil, err
+	}
+	return parse(filepath.Join(repo.Top, file.Path), data)
+}
+
+// checkAdapter refuses an adapter whose program, which runs from the checkout, is not the one that was approved.
+func (p *pinned) checkAdapter(ctx context.Context, repo *workspace.Repo, form *plan.Campaign) error {
+	command := p.adapter.Command
+	for _, file := range protect.Programs(append([]string{command.Program}, command.Args...), path.Dir(form.Evaluation.Adapter.Path)) {
+		if !filepath.IsLocal(file) {
+			continue
+		}
+		approved, err := repo.ReadFile(ctx, p.tree, file)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		// Git may have converted the line ends. A file that is in neither place is the evaluator's to miss.
+		found, _ := os.ReadFile(filepath.Join(repo.Top, file))
+		if err == nil && !bytes.Equal(withoutCRs(found), withoutCRs(approved)) {
+			return fmt.Errorf("the adapter's %s is not as it was at the form's revision: keep your edit elsewhere, and run 'git restore --source=%s' on the file", file, form.Revision)
+		}
+	}
+	return nil
+}
+
+func withoutCRs(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }
+
+func checkConfinement(form *plan.Campaign) error {
+	if form.Safety.Writes == plan.WritesConfined && !process.CanConfine() {
+		return errors.New(`the form requires confined writes, and this system has no Landlock: run it on one that has, or write a form with writes = "unconfined"`)
+	}
+	return nil
+}
+
+// preflight finds what would waste a campaign's budget, before anything is stored.
+func (s *Store) preflight(ctx context.Context, form *plan.Campaign) error {
+	p, err := readPinned(ctx, s.Repo, form)
+	if err == nil {
+		err = errors.Join(process.Supported(), checkConfinement(form), p.checkAdapter(ctx, s.Repo, form))
+	}
+	if err != nil {
+		return err
+	}
+	for _, file := range form.Surface.Files {
+		if stale, err := patch.Stale(s.Repo.Top, patch.Change{Path: file.Path, Mode: p.modes[file.Path], Before: preImage(file)}); err != nil {
+			return err
+		} else if stale != "" {
+			return fmt.Errorf("%s, so no proposal could be applied: restore it, or commit it and pin the form again", stale)
+		}
+	}
+	for _, heldOut := range []bool{false, true} {
+		if _, err := p.plan(ctx, form, control.Experiment{HeldOut: heldOut, Repetitions: form.Evaluation.Repetitions, Seed: form.Evaluation.Seed}, p.baseline(form), ""); err != nil {
+			return err
+		}
+	}
+	_, err = errand.Prepare(ctx, s.Repo, p.tree, form.GeneratorName, form.Generator)
+	return err
+}
+
+func preImage(file plan.Pinned) plan.Digest {
+	if file.Digest == plan.Absent {
+		return ""
+	}
+	return file.Digest
+}
+
+// readmit holds the form to the repository again, as check did.
+func (c *Campaign) readmit(ctx context.Context) (*pinned, error) {
+	p, err := readPinned(ctx, c.home.Repo, c.Form)
+	if err != nil {
+		return nil, err
+	}
+	if flaws := admit.Check(ctx, c.home.Repo.Top, c.Form, nil); len(flaws) > 0 {
+		return nil, flaw(flaws[0].Message)
+	}
+	return p, nil
+}
+
+func (c *Campaign) validate(ctx context.Context) (control.Input, error) {
+	_, err := c.readmit(ctx)
+	flawed, err := asFlaw(err)
+	if err != nil {
+		return nil, err
+	}
+	ledger, err := c.home.Ledger()
+	return control.Validated{Flaw: flawed, Ledger: ledger}, err
+}
