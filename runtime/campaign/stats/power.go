@@ -26,8 +26,8 @@ func (d Design) Power(gain float64) float64 {
 		z := math.Sqrt2 * math.Erfinv(1-2*h.Level)
 		t := z + (z*z*z+z)/(4*max(1, n-1))
 		standardError := d.Spread / math.Sqrt(n)
-		// Ties count against the candidate, which costs half a step of the sum.
-		needed := max(d.Least, t*standardError+d.Step/(2*n))
+		// A flip moves the sum by twice a step, and ties count against the candidate: that costs one step.
+		needed := max(d.Least, t*standardError+d.Step/n)
 		power *= math.Erfc((needed-gain)/standardError/math.Sqrt2) / 2
 	}
 	return power
