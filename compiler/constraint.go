@@ -57,6 +57,8 @@ func (c *checker) count(at site, attr string, n int64) {
 func (c *checker) bound(owner site, spec *lang.AttrSpec, at place, n int64) {
 	code := spec.Code(lang.InvalidValue)
 	switch {
+	case spec.Max > 0 && spec.Max == spec.Min && n != int64(spec.Max):
+		c.fault(code, at, "%s: %s must be %d, not %d", owner, spec.Name, spec.Max, n)
 	case spec.Max > 0 && (n < int64(spec.Min) || n > int64(spec.Max)):
 		c.fault(code, at, "%s: %s must be from %d to %d, not %d", owner, spec.Name, spec.Min, spec.Max, n)
 	case n < int64(spec.Min):

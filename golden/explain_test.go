@@ -83,12 +83,12 @@ func TestExplanations(t *testing.T) {
 	var page strings.Builder
 	var section lang.Severity
 	for _, e := range diagnostics.Explanations() {
-		out, status := checkIn(t, folderWith(t, "plan.hcl", e.Faulty()), "--strict", "plan.hcl")
+		out, status := checkIn(t, exampleFolder(t, e, e.Faulty()), "--strict", "plan.hcl")
 		if found := faultHeading.FindAllStringSubmatch(out, -1); status != 1 || len(found) != 1 || found[0][1] != string(e.Code) {
 			t.Errorf("the example for %s should have that one fault, but check exits %d:\n%s", e.Code, status, out)
 			continue
 		}
-		if out, status := checkIn(t, folderWith(t, "plan.hcl", e.Mended()), "--strict", "plan.hcl"); status != 0 {
+		if out, status := checkIn(t, exampleFolder(t, e, e.Mended()), "--strict", "plan.hcl"); status != 0 {
 			t.Errorf("the mended example for %s is not clean:\n%s", e.Code, out)
 		}
 		out, _, _ = strings.Cut(out, "\nChecked 1 file")

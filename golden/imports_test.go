@@ -22,6 +22,7 @@ var (
 	purePackages = []string{
 		"bclaw/compiler/plan", "bclaw/runtime/attempt", "bclaw/runtime/engine",
 		"bclaw/runtime/evidence", "bclaw/runtime/seal", "bclaw/runtime/tree",
+		"bclaw/runtime/campaign/control", "bclaw/runtime/campaign/stats",
 	}
 	effectful = []string{"os", "net", "syscall", "log", "io/ioutil", "math/rand", "crypto/rand", "golang.org/x/sys"}
 	clock     = []string{"Now", "Since", "Until", "Sleep", "After", "AfterFunc", "Tick", "NewTicker", "NewTimer"}

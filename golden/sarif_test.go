@@ -80,7 +80,7 @@ func TestSARIFOfEveryCode(t *testing.T) {
 		t.Errorf("a clean plan must have an empty list of results, not %v", run.Results)
 	}
 	for _, e := range diagnostics.Explanations() {
-		run := check(folderWith(t, "plan.hcl", e.Faulty()), "plan.hcl")
+		run := check(exampleFolder(t, e, e.Faulty()), "plan.hcl")
 		if len(run.Results) != 1 {
 			t.Fatalf("%s: %d results", e.Code, len(run.Results))
 		}

@@ -45,7 +45,7 @@ func spellings(attr *AttrSpec) (good, bad []string) {
 	case String:
 		return texts, []string{"[]", "{}"}
 	case Int:
-		return []string{"2", "2.0", `"2"`, "1e2"}, []string{"2.5", `"two"`, "true"}
+		return []string{"1", "1.0", `"1"`, "10e-1"}, []string{"2.5", `"two"`, "true"}
 	case Number:
 		return []string{"2", "0.5", `"0.5"`}, []string{`"two"`}
 	case Bool:
@@ -65,8 +65,8 @@ func spellings(attr *AttrSpec) (good, bad []string) {
 	}
 }
 
-// planWith puts a block's fields into the smallest plan that holds such a block.
-func planWith(spec *BlockSpec, fields map[string]string) string {
+// bodyWith adds to a block's fields all that it requires.
+func bodyWith(spec *BlockSpec, fields map[string]string) []string {
 	var body []string
 	for name, value := range fields {
 		body = append(body, name+": "+value)
@@ -79,6 +79,17 @@ func planWith(spec *BlockSpec, fields map[string]string) string {
 	if spec.holdsSteps() && fields[stepsField] == "" {
 		body = append(body, `steps: [{phase: "inner"}]`)
 	}
+	for _, kind := range spec.Needs {
+		if fields[string(kind)] == "" {
+			body = append(body, string(kind)+": {"+strings.Join(bodyWith(kind.Spec(), nil), ", ")+"}")
+		}
+	}
+	return body
+}
+
+// planWith puts a block's fields into the smallest plan that holds such a block.
+func planWith(spec *BlockSpec, fields map[string]string) string {
+	body := bodyWith(spec, fields)
 	if spec.Kind == File {
 		return strings.Join(body, "\n")
 	}
@@ -113,6 +124,9 @@ func TestSchemaAgreesWithTheDecoder(t *testing.T) {
 		}
 		agree(planWith(spec, nil), true)
 		agree(planWith(spec, map[string]string{"stray": "1"}), false)
+		for _, kind := range spec.Needs {
+			agree(planWith(spec, map[string]string{string(kind): "null"}), false)
+		}
 		for _, attr := range spec.Attrs {
 			good, bad := spellings(attr)
 			for _, value := range slices.Concat(good, bad) {

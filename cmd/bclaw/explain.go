@@ -74,8 +74,12 @@ func listCodes(w io.Writer, all []diagnostics.Explanation) error {
 
 func explainCode(w io.Writer, e diagnostics.Explanation) error {
 	const width, indent = 80, "    "
-	_, err := fmt.Fprintf(w, "%s[%s]\n\n%s\n\nThis plan has the fault:\n\n%s\nbclaw check says:\n\n%s\nMended:\n\n%s",
-		e.Code.Severity(), e.Code, wordwrap.WrapString(e.Meaning+" "+e.Why, width),
+	example := "This plan"
+	if e.Excerpt {
+		example = "This part of a form"
+	}
+	_, err := fmt.Fprintf(w, "%s[%s]\n\n%s\n\n%s has the fault:\n\n%s\nbclaw check says:\n\n%s\nMended:\n\n%s",
+		e.Code.Severity(), e.Code, wordwrap.WrapString(e.Meaning+" "+e.Why, width), example,
 		terminal.Lines(e.Faulty(), indent), terminal.Lines(e.Output, indent), terminal.Lines(e.Mended(), indent))
 	return err
 }

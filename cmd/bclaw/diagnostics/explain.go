@@ -27,6 +27,8 @@ type Explanation struct {
 	// Diff has every line of the example, after a space, a minus or a plus.
 	Diff   string
 	Output string
+	// Excerpt is set if the example is some lines of the form in docs/form.md.
+	Excerpt bool
 }
 
 // Explanations lists the errors and then the warnings, each by name.
@@ -42,6 +44,7 @@ func Explanations() []Explanation {
 			Code:    lang.Code(strings.TrimSuffix(path.Base(name), ".txtar")),
 			Meaning: strings.Join(strings.Fields(meaning), " "), Why: strings.Join(strings.Fields(why), " "),
 			Diff: string(archive.Files[0].Data), Output: string(archive.Files[1].Data),
+			Excerpt: archive.Files[0].Name == "excerpt.diff",
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Explanation) int { return cmp.Compare(a.Code.Severity(), b.Code.Severity()) })

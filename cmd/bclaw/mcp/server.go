@@ -17,6 +17,7 @@ import (
 
 	"bclaw/cmd/bclaw/diagnostics"
 	"bclaw/compiler"
+	"bclaw/runtime/campaign/admit"
 	"bclaw/compiler/plan"
 )
 
@@ -74,14 +75,14 @@ type checkRequest struct {
 	Vars  map[string]string `json:"vars,omitempty"  jsonschema:"values for variables"`
 }
 
-func check(_ context.Context, _ *sdk.CallToolRequest, r checkRequest) (_ *sdk.CallToolResult, _ any, err error) {
+func check(ctx context.Context, _ *sdk.CallToolRequest, r checkRequest) (_ *sdk.CallToolResult, _ any, err error) {
 	if len(r.Files) == 0 {
 		if r.Files, err = compiler.Discover(compiler.Search{}); err != nil || len(r.Files) == 0 {
 			return nil, nil, cmp.Or(err, errors.New(`there are no plan files here: name one in "files"`))
 		}
 	}
 	var report bytes.Buffer
-	if err := diagnostics.JSON(&report, compiler.Check(r.Files, r.Vars)); err != nil {
+	if err := diagnostics.JSON(&report, compiler.Inspector(admit.Inspector(ctx)).Check(r.Files, r.Vars)); err != nil {
 		return nil, nil, fmt.Errorf("writing the faults: %w", err)
 	}
 	return inJSON(report.Bytes()), nil, nil

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/campaign/eval/wire"
@@ -141,6 +142,17 @@ func (in *inspection) capabilities() {
 	var baseline wire.Capabilities
 	for _, c := range in.form.Capabilities.Baseline {
 		baseline = append(baseline, wire.Capability(c))
+	}
+	taken := map[string]bool{}
+	// The first variable is the contract's own, and one for each capability follows it.
+	for i, setting := range baseline.Environ()[:1+len(baseline)] {
+		name := setting[:len(setting)-len("=1")]
+		if taken[name] || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
+			id := baseline[i-1].ID
+			in.flaw(plan.FlawValue, field{"capabilities", "catalogue", id}, "use letters, digits and dots, and make it differ from the others in more than case and punctuation",
+				"the capability %q cannot have the environment variable %s", id, name)
+		}
+		taken[name] = true
 	}
 	if want := baseline.Digest(); want != in.form.Capabilities.Digest {
 		in.flaw(plan.FlawUnpinned, field{block: "capabilities", attr: "digest"},
