@@ -57,6 +57,8 @@ type Experiment struct {
 	Unseen []*wire.TaskSet
 	// VerifierFiles are more files or folders of the source that only prepare and verify get.
 	VerifierFiles []string
+	// VerifierGlobs are the same, from the source's top. One may match nothing.
+	VerifierGlobs []string
 	// Editable files are the adapter's to change, although a verify command runs them.
 	Editable []string
 	// Writable paths are what the programs may write besides the observation's folder.

@@ -34,6 +34,11 @@ func (p *Plan) fence(ctx context.Context) (err error) {
 	if r.shared, err = s.declared(e.VerifierFiles); err != nil {
 		return err
 	}
+	for name := range s.types {
+		if name != "." && protect.Matches(e.VerifierGlobs, name) && !protect.Matches(e.VerifierGlobs, path.Dir(name)) {
+			r.shared = append(r.shared, name)
+		}
+	}
 	if r.editable, err = s.declared(e.Editable); err != nil {
 		return err
 	}
