@@ -40,7 +40,7 @@ type Plan struct {
 func New(ctx context.Context, e Experiment) (_ *Plan, err error) {
 	e.Arms = slices.Clone(e.Arms)
 	for i, arm := range e.Arms {
-		if len(arm.Capabilities) == 0 {
+		if arm.Capabilities == nil {
 			e.Arms[i].Capabilities = wire.DefaultCapabilities()
 		}
 	}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -63,13 +64,15 @@ func (c Capabilities) Environ() []string {
 		}
 		env, ids = append(env, variable(one.ID)+state), append(ids, one.ID)
 	}
-	return append(env, catalogueVariable+"="+strings.Join(ids, " "))
+	// A space tells an empty catalogue from an unset variable.
+	return append(env, catalogueVariable+"="+cmp.Or(strings.Join(ids, " "), " "))
 }
 
 // CapabilitiesIn reads the switches that an adapter was started with.
 func CapabilitiesIn(getenv func(string) string) Capabilities {
 	all := DefaultCapabilities()
-	if ids := strings.Fields(getenv(catalogueVariable)); len(ids) > 0 {
+	if listed := getenv(catalogueVariable); listed != "" {
+		ids := strings.Fields(listed)
 		all = make(Capabilities, len(ids))
 		for i, id := range ids {
 			all[i].ID = id
