@@ -3,6 +3,7 @@ package campaign
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"time"
@@ -29,7 +30,7 @@ func (p *pinned) plan(ctx context.Context, form *plan.Campaign, e control.Experi
 		Arms: []eval.Arm{p.baseline(form), candidate}, Passes: []wire.Pass{wire.Run1},
 		Repetitions: e.Repetitions, Seed: e.Seed, Interleave: true, Label: label,
 		Limits: wire.Limits{ElapsedMS: max(1, time.Duration(form.PerRun.Timeout).Milliseconds()), StdoutBytes: form.PerRun.OutputBytes},
-		Unseen: []*wire.TaskSet{p.exploration, p.heldOut}, VerifierFiles: form.Evaluation.Verifier,
+		Unseen: []*wire.TaskSet{p.exploration, p.heldOut}, VerifierGlobs: form.Evaluation.Verifier,
 	})
 }
 
@@ -58,6 +59,15 @@ func (c *Campaign) begun(e control.Experiment) bool {
 	return err == nil
 }
 
+// once keeps an experiment from starting over under another id, which would be a second chance at its test.
+func (c *Campaign) once(e control.Experiment, schedule *eval.Plan) error {
+	held, _, err := cell[string](c, "experiment."+e.ID).Decide(&schedule.ID)
+	if err == nil && *held != schedule.ID {
+		return fmt.Errorf("the experiment %s is not the one that was begun: go on with the same bclaw in the same checkout, or cancel the campaign", e.ID)
+	}
+	return err
+}
+
 // evaluate runs what is left of an experiment, as far as the ceilings allow.
 func (c *Campaign) evaluate(ctx context.Context, e control.Evaluate, options Options) (control.Input, error) {
 	p, err := readPinned(ctx, c.home.Repo, c.Form)
@@ -65,10 +75,19 @@ func (c *Campaign) evaluate(ctx context.Context, e control.Evaluate, options Opt
 		return nil, err
 	}
 	candidate, err := c.arm(p, e.Candidate)
-	if err = errors.Join(err, checkConfinement(c.Form), p.checkAdapter(ctx, c.home.Repo, c.Form)); err != nil {
+	if err = errors.Join(err, checkConfinement(c.Form)); err != nil {
 		return nil, err
 	}
 	schedule, err := p.plan(ctx, c.Form, e.Experiment, candidate, c.ID)
+	if err == nil {
+		err = p.checkScripts(ctx, c.home.Repo, c.Form, schedule)
+	}
+	if err == nil {
+		err = c.pinScripts(e.HeldOut, schedule)
+	}
+	if err == nil {
+		err = c.once(e.Experiment, schedule)
+	}
 	if err != nil {
 		return nil, err
 	}

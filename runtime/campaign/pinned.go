@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
-	"path"
 	"path/filepath"
+	"slices"
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/campaign/admit"
@@ -18,7 +19,6 @@ import (
 	"bclaw/runtime/campaign/eval/wire"
 	"bclaw/runtime/campaign/patch"
 	"bclaw/runtime/process"
-	"bclaw/runtime/protect"
 	"bclaw/runtime/tree"
 	"bclaw/runtime/workspace"
 )
@@ -91,21 +91,57 @@ func parsePinned[T any](repo *workspace.Repo, file plan.Pinned, read func(plan.P
 	return parse(filepath.Join(repo.Top, file.Path), data)
 }
 
-// checkAdapter refuses an adapter whose program, which runs from the checkout, is not the one that was approved.
-func (p *pinned) checkAdapter(ctx context.Context, repo *workspace.Repo, form *plan.Campaign) error {
-	command := p.adapter.Command
-	for _, file := range protect.Programs(append([]string{command.Program}, command.Args...), path.Dir(form.Evaluation.Adapter.Path)) {
-		if !filepath.IsLocal(file) {
+// checkScripts refuses an adapter or a verifier that would run from the checkout, and is not the one that was approved.
+func (p *pinned) checkScripts(ctx context.Context, repo *workspace.Repo, form *plan.Campaign, schedule *eval.Plan) error {
+	for _, script := range slices.Sorted(maps.Keys(schedule.Scripts())) {
+		name, err := filepath.Rel(repo.Top, script)
+		if err != nil || !filepath.IsLocal(name) {
 			continue
 		}
-		approved, err := repo.ReadFile(ctx, p.tree, file)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		approved, err := repo.ReadFile(ctx, p.tree, filepath.ToSlash(name))
+		if errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s would run, and the form's revision does not have it: commit it, and pin the form again", name)
+		} else if err != nil {
 			return err
 		}
-		// Git may have converted the line ends. A file that is in neither place is the evaluator's to miss.
-		found, _ := os.ReadFile(filepath.Join(repo.Top, file))
-		if err == nil && !bytes.Equal(withoutCRs(found), withoutCRs(approved)) {
-			return fmt.Errorf("the adapter's %s is not as it was at the form's revision: keep your edit elsewhere, and run 'git restore --source=%s' on the file", file, form.Revision)
+		found, err := os.ReadFile(script)
+		if err != nil {
+			return err
+		}
+		// Git may have converted the line ends.
+		if !bytes.Equal(withoutCRs(found), withoutCRs(approved)) {
+			return fmt.Errorf("%s is not as it was at the form's revision: keep your edit elsewhere, and run 'git restore --source=%s' on the file", name, form.Revision)
+		}
+	}
+	return nil
+}
+
+// pinScripts holds the scripts that no revision has to what they were when the set was first planned, before the form was approved.
+func (c *Campaign) pinScripts(heldOut bool, schedule *eval.Plan) error {
+	name := map[bool]string{false: "scripts.exploration", true: "scripts.held-out"}[heldOut]
+	sums := slices.Sorted(maps.Values(schedule.Scripts()))
+	held, _, err := cell[[]plan.Digest](c, name).Decide(&sums)
+	if err != nil {
+		return err
+	}
+	for script, sum := range schedule.Scripts() {
+		if !slices.Contains(*held, sum) {
+			return fmt.Errorf("%s has changed since the campaign began: put it back, or start another", script)
+		}
+	}
+	return nil
+}
+
+// rehearse plans an experiment on each task set, with the baseline in both arms.
+func (p *pinned) rehearse(ctx context.Context, form *plan.Campaign, check func(heldOut bool, schedule *eval.Plan) error) error {
+	for _, heldOut := range []bool{false, true} {
+		e := control.Experiment{HeldOut: heldOut, Repetitions: form.Evaluation.Repetitions, Seed: form.Evaluation.Seed}
+		schedule, err := p.plan(ctx, form, e, p.baseline(form), "")
+		if err == nil {
+			err = check(heldOut, schedule)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -124,7 +160,7 @@ func checkConfinement(form *plan.Campaign) error {
 func (s *Store) preflight(ctx context.Context, form *plan.Campaign) error {
 	p, err := readPinned(ctx, s.Repo, form)
 	if err == nil {
-		err = errors.Join(process.Supported(), checkConfinement(form), p.checkAdapter(ctx, s.Repo, form))
+		err = errors.Join(process.Supported(), checkConfinement(form))
 	}
 	if err != nil {
 		return err
@@ -136,10 +172,8 @@ func (s *Store) preflight(ctx context.Context, form *plan.Campaign) error {
 			return fmt.Errorf("%s, so no proposal could be applied: restore it, or commit it and pin the form again", stale)
 		}
 	}
-	for _, heldOut := range []bool{false, true} {
-		if _, err := p.plan(ctx, form, control.Experiment{HeldOut: heldOut, Repetitions: form.Evaluation.Repetitions, Seed: form.Evaluation.Seed}, p.baseline(form), ""); err != nil {
-			return err
-		}
+	if err := p.rehearse(ctx, form, func(_ bool, schedule *eval.Plan) error { return p.checkScripts(ctx, s.Repo, form, schedule) }); err != nil {
+		return err
 	}
 	_, err = errand.Prepare(ctx, s.Repo, p.tree, form.GeneratorName, form.Generator)
 	return err
@@ -165,7 +199,10 @@ func (c *Campaign) readmit(ctx context.Context) (*pinned, error) {
 }
 
 func (c *Campaign) validate(ctx context.Context) (control.Input, error) {
-	_, err := c.readmit(ctx)
+	p, err := c.readmit(ctx)
+	if err == nil {
+		err = p.rehearse(ctx, c.Form, c.pinScripts)
+	}
 	flawed, err := asFlaw(err)
 	if err != nil {
 		return nil, err

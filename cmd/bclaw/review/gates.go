@@ -46,7 +46,7 @@ func (p *page) gate(outlook func() string) {
 		p.candidate(p.Trials[p.Nominee-1].Digest)
 		means = "restores these files from their backups, unless one has been edited since"
 	}
-	p.head("Campaign %s waits at the %s gate. To approve %s.", p.ID, p.Awaited.Gate, means)
+	p.head("Campaign %s waits at the %s gate. Your approval %s.", p.ID, p.Awaited.Gate, means)
 }
 
 // form lists every member of the frozen form, so that a new one cannot be left out. The tasks' digests follow from their file's.

@@ -47,7 +47,7 @@ type Done struct {
 // Run ends whatever an earlier errand of the same family left running, and runs this one.
 func (e Errand) Run(ctx context.Context) (done Done, err error) {
 	// Loops and evaluations keep copies of the repository among the device's worktrees.
-	e.Hidden = slices.Concat(e.Hidden, e.Repo.Checkouts(), []string{e.Repo.CommonDir, filepath.Join(e.Home, "work")})
+	e.Hidden = slices.Concat(e.Hidden, e.Repo.Checkouts(), []string{e.Repo.CommonDir, filepath.Join(e.Home, "work"), filepath.Join(e.Home, "eval")})
 	e.Order.Agent.Sandbox, e.Order.Contract.Writes = true, true
 	launcher, err := local.Open(e.Config)
 	if err != nil {
