@@ -70,7 +70,7 @@ type TaskSet struct {
 	Tasks []Task `json:"tasks"`
 }
 
-// Task names one task. Its digest covers what it asks and how it is judged, and not its id.
+// Task names one task. Its digest covers what it asks, so that a new id or verifier does not make it a fresh task.
 type Task struct {
 	ID     string `json:"id"`
 	Digest Digest `json:"digest"`

@@ -26,7 +26,7 @@ func (in *inspection) taskSet(ctx context.Context, block string, pinned *plan.Ta
 	if in.form.Digest == "" {
 		pinned.Tasks = make([]plan.Task, len(set.Tasks))
 		for i, task := range set.Tasks {
-			pinned.Tasks[i] = plan.Task{ID: task.ID, Digest: task.Digest()}
+			pinned.Tasks[i] = plan.Task{ID: task.ID, Digest: problem(task)}
 		}
 	}
 	in.limits(pinned.Path, set)

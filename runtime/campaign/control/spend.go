@@ -54,7 +54,8 @@ func (u Usage) cost(currency string) (float64, bool) {
 
 // Charge returns s with one more run.
 func (s Spend) Charge(form *plan.Campaign, usage Usage) Spend {
-	run, reported := Spend{Runs: 1}, false
+	run := Spend{Runs: 1}
+	var reported bool
 	if run.Tokens, reported = usage.tokens(); !reported {
 		run.Tokens, run.UnreportedTokens = form.PerRun.Tokens, 1
 	}
