@@ -22,7 +22,10 @@ type Approve struct{ Request }
 type Reject struct{ Request }
 
 // Cancel may come in any stage. To keep partial evidence, put it after the Generated or Evaluated in one Step.
-type Cancel struct{}
+type Cancel struct {
+	// Lost counts the launches of the generator that it leaves without a Generated.
+	Lost int
+}
 
 // AskRollback may come whenever State.Applied is set, even after the end. It leads to the rollback gate.
 type AskRollback struct{}

@@ -72,7 +72,10 @@ func (c *controller) stop(outcome Outcome, reason string) {
 
 func (c *controller) cancel() { c.stop(Cancelled, "a person cancelled it") }
 
-func (Cancel) take(c *controller) error {
+func (in Cancel) take(c *controller) error {
+	if in.Lost > 0 && c.Stage == CandidateProposal {
+		c.record(CandidateProposal, Event{Kind: WasGenerated, Spend: Spend{}.chargeLost(c.Form, in.Lost)})
+	}
 	switch c.Stage {
 	case Terminal:
 	case Application, Rollback:
