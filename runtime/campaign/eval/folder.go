@@ -29,7 +29,7 @@ type folder struct {
 	dir, kept string
 	shared    []string
 	before    *watch
-	// taken are the task's scripts that are in kept.
+	// taken are the task's scripts that the adapter must not write. Those that exist are in kept.
 	taken []string
 }
 
@@ -93,7 +93,10 @@ func (f *folder) withhold(withheld map[string]bool) (err error) {
 	}
 	aside := filepath.Join(f.kept, sourceDir)
 	for _, name := range f.task.scripts {
-		if info, statErr := os.Lstat(filepath.Join(f.source(), name)); statErr == nil && !info.IsDir() && plain(f.source(), path.Dir(name)) {
+		info, absent := os.Lstat(filepath.Join(f.source(), name))
+		// An absent script is the adapter's to write only if verify does more than run it.
+		decides := slices.ContainsFunc(f.task.Verify.Args, func(arg string) bool { return path.Join(f.task.Workspace.Path, arg) == name })
+		if (absent == nil && !info.IsDir() || absent != nil && decides) && plain(f.source(), path.Dir(name)) {
 			f.taken = append(f.taken, name)
 		}
 	}

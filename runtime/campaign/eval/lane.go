@@ -74,7 +74,9 @@ func neighbours(of, prefix string) (paths []string) {
 
 func (r *run) makeLanes(device authority.Device, count int) (lanes []*lane, err error) {
 	reach, env := &r.reach, environ(r.reach.writable)
-	shared := slices.Concat(reach.secret, []string{r.dir, r.template.withheld, device.KeysDir(), filepath.Join(device.Dir, "work")}, neighbours(r.work, ""),
+	// Loops' worktrees are copies of a checkout, task sets and all.
+	worktrees := []string{filepath.Join(device.Dir, "work"), filepath.Join(device.Dir, "spare")}
+	shared := slices.Concat(reach.secret, []string{r.dir, r.template.withheld, device.KeysDir()}, worktrees, neighbours(r.work, ""),
 		slices.DeleteFunc(neighbours(r.dir, idPrefix), func(dir string) bool { return !exists(filepath.Join(dir, journalFile)) }))
 	protected := append(slices.Clip(reach.protected), device.Dir)
 	folder := func(n int) string { return filepath.Join(r.work, strconv.Itoa(n)) }

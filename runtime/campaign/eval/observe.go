@@ -238,7 +238,7 @@ func (t *trial) takeBack(context.Context) (err error) {
 	} else if len(changed) > 0 {
 		// As unknown, it would drop out of the pass rate, and so raise it.
 		t.o.Verdict = Failed
-		t.end(VerifierFailed, VerifierChanged, "the adapter changed what the verifier depends on: %s", tree.Describe(changed))
+		t.end(VerifierFailed, VerifierChanged, "the adapter changed what the verifier depends on: %s. If that is the task, declare it editable", tree.Describe(changed))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -43,6 +44,9 @@ func (p *Plan) fence(ctx context.Context) (err error) {
 		return err
 	}
 	for _, name := range r.shared {
+		if _, there := s.types[name]; !there {
+			return fmt.Errorf("the source has no %q at its revision: name a file or folder that it has", name)
+		}
 		r.withheld[name] = true
 		r.verifiers = append(r.verifiers, filepath.Join(s.top(), name))
 	}
@@ -73,6 +77,9 @@ func (p *Plan) fence(ctx context.Context) (err error) {
 	for _, file := range files {
 		r.secret, r.hidden = append(r.secret, realPath(file)), append(r.hidden, s.names(file)...)
 	}
+	if r.verifiers = sortedSet(r.verifiers); len(r.verifiers) > manyVerifiers {
+		r.verifiers = coarsen(s.top(), r.verifiers, realPath(e.Adapter.Path), realPath(cmp.Or(p.adapter.script, p.adapter.argv[0])))
+	}
 	for _, repo := range repos {
 		if repo != nil {
 			r.secret = append(inEveryCheckout(repo, r.secret), repo.CommonDir)
@@ -83,12 +90,28 @@ func (p *Plan) fence(ctx context.Context) (err error) {
 	// One script may serve as both, and must be able to start.
 	r.verifiers = slices.DeleteFunc(r.verifiers, func(file string) bool { return p.adapter.script != "" && file == realPath(p.adapter.script) })
 	for _, list := range []*[]string{&r.secret, &r.verifiers, &r.protected, &r.hidden} {
-		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
+		*list = sortedSet(*list)
 	}
 	if p.adapter.script != "" && covered(realPath(p.adapter.script), slices.Concat(r.secret, r.verifiers)) {
 		return e.Adapter.BlameProgram("this is in a folder that is kept from the adapter: move it out")
 	}
 	return ctx.Err()
+}
+
+// Every launch pays for each secret path, so beyond this many whole folders of the checkout are closed instead.
+const manyVerifiers = 64
+
+// coarsen replaces each file with its highest folder below top that holds none of the needed files.
+func coarsen(top string, files []string, needed ...string) (paths []string) {
+	for _, file := range files {
+		for dir := filepath.Dir(file); dir != top && covered(dir, []string{top}); dir = filepath.Dir(dir) {
+			if !slices.ContainsFunc(needed, func(name string) bool { return covered(name, []string{dir}) }) {
+				file = dir
+			}
+		}
+		paths = append(paths, file)
+	}
+	return sortedSet(paths)
 }
 
 // withhold keeps a task's verifier from the adapter, and returns its paths in the source.
@@ -107,7 +130,7 @@ func (p *Plan) withhold(f *finder, t wire.Task) []string {
 			r.verifiers = append(r.verifiers, filepath.Join(s.top(), name))
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return sortedSet(names)
 }
 
 // commandLine is a command as package protect should read it. A program with a slash runs from outside the source.
@@ -115,15 +138,12 @@ func commandLine(c wire.Command) []string {
 	return append([]string{"/" + path.Base(c.Program)}, c.Args...)
 }
 
-// declared turns paths on the disk into paths that the source has.
+// declared turns paths on the disk into paths in the source.
 func (s *source) declared(files []string) (names []string, err error) {
 	for _, file := range files {
 		found := s.names(file)
 		if len(found) == 0 {
 			return nil, fmt.Errorf("%q is not below %s: name a file or folder of the source", file, s.top())
-		}
-		if _, there := s.types[found[0]]; !there {
-			return nil, fmt.Errorf("the source has no %q at its revision: name a file or folder that it has", found[0])
 		}
 		names = append(names, found[0])
 	}
