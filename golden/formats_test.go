@@ -14,5 +14,5 @@ func TestRemakeFormats(t *testing.T) {
 	if !*remake {
 		t.Skip("formats/make.txtar says when to give -remake")
 	}
-	testscript.Run(t, testscript.Params{Files: []string{"formats/make.txtar"}, Setup: setup, Cmds: scriptCommands})
+	testscript.Run(t, testscript.Params{Files: []string{"formats/make.txtar", "formats/make-campaign.txtar"}, Setup: setup, Cmds: scriptCommands})
 }

@@ -71,6 +71,14 @@ func (c *Campaign) next(ctx context.Context, effect control.Effect, options Opti
 			return []control.Input{partial, wished}, nil
 		}
 	}
+	if e, ok := effect.(control.Generate); ok {
+		cancel := control.Cancel{}
+		for c.turns().Launched(generatorTurn(e.Iteration), cancel.Lost) {
+			cancel.Lost++
+		}
+		// Nothing is applied yet, so the wish is no rollback.
+		wished = cancel
+	}
 	return []control.Input{wished}, nil
 }
 

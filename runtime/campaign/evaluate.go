@@ -12,6 +12,7 @@ import (
 	"bclaw/runtime/campaign/control"
 	"bclaw/runtime/campaign/eval"
 	"bclaw/runtime/campaign/eval/wire"
+	"bclaw/runtime/campaign/stats"
 )
 
 func (p *pinned) baseline(form *plan.Campaign) eval.Arm {
@@ -94,7 +95,7 @@ func (c *Campaign) evaluate(ctx context.Context, e control.Evaluate, options Opt
 	m := meter{form: c.Form, started: time.Now()}
 	outcome, err := schedule.Run(ctx, eval.Options{
 		Output: c.output(e.Experiment), Jobs: options.Jobs, Keys: c.keys(), Version: options.Version,
-		Admit: func(progress eval.Progress) bool { return !m.spent(progress).Beyond(e.Left) },
+		Admit: func(progress eval.Progress) bool { return m.admits(progress, e.Left) },
 		Observe: func(o eval.Observation, progress eval.Progress) {
 			m.add(o, progress)
 			options.Observed(e.Experiment, progress)
@@ -134,10 +135,10 @@ func (m *meter) elapsed() time.Duration {
 	return (m.earlier + time.Since(m.started)).Round(time.Millisecond)
 }
 
-// spent counts the allowance of each run that is under way or was lost.
-func (m *meter) spent(progress eval.Progress) control.Spend {
-	unsettled := control.Allowance(m.form, progress.Running+progress.Lost)
-	return control.Spend{Tokens: m.settled.Tokens + unsettled.Tokens, Cost: m.settled.Cost + unsettled.Cost, Wall: plan.Duration(m.elapsed())}
+// admits reports whether one more run's allowance fits, beside that of each run that is under way or was lost.
+func (m *meter) admits(progress eval.Progress, left control.Spend) bool {
+	aside := control.Allowance(m.form, 1+progress.Running+progress.Lost)
+	return m.settled.Tokens+aside.Tokens <= left.Tokens && m.settled.Cost+aside.Cost <= left.Cost+stats.Tolerance && m.elapsed() < time.Duration(left.Wall)
 }
 
 // observed gives no verdict to a run that is not known to have had its arm's configuration. What it spent counts all the same.

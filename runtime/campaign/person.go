@@ -100,6 +100,8 @@ func (c *Campaign) Cancel() error {
 // AskRollback asks the driver that runs, or else the next one, to go to the rollback gate.
 func (c *Campaign) AskRollback() error {
 	switch {
+	case c.Stage == control.Application:
+		return fmt.Errorf("campaign %s has not finished applying its proposal: 'bclaw campaign cancel %[1]s' takes out any part of it", c.ID)
 	case !c.Applied:
 		return fmt.Errorf("campaign %s has no change in the checkout to roll back", c.ID)
 	case c.Ending.Outcome == control.ManualResolution:

@@ -187,6 +187,6 @@ func safetyFindings(form *plan.Campaign, found control.Finding) []SafetyFinding 
 		{"writes", writes},
 		{"commands", "bclaw started only the generator, the adapter and the tasks' own commands"},
 		{"privacy", "the diff adds no credential that bclaw knows, by value or by shape"},
-		{"regression", fmt.Sprintf("all %d guards held, and all %d exploration tasks that must pass did", len(found.Guards), held)},
+		{"regression", fmt.Sprintf("none; guards held: %d, exploration tasks that must pass and did: %d", len(found.Guards), held)},
 	}
 }

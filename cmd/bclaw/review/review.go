@@ -114,6 +114,9 @@ func Standing(c *campaign.Campaign, outlook func() string) (string, error) {
 		next = []string{fmt.Sprintf("approve %s %s %s", c.Awaited.Gate, c.Awaited.Digest, c.ID), "reject " + c.ID}
 	default:
 		p.head("Campaign %s is %s.", c.ID, Status(c))
+		if c.Stage == control.Application || c.Stage == control.Rollback {
+			p.say("Until it is resumed or cancelled, your checkout may hold a part of the proposal.")
+		}
 		if next = []string{"cancel " + c.ID}; c.Driver() == nil {
 			next = []string{"resume " + c.ID, next[0]}
 		}
@@ -174,7 +177,7 @@ func Tell(c *campaign.Campaign, e control.Event) string {
 			p.say("The proposal is applied.")
 		}
 	case control.WasConfirmed:
-		p.say("On the held-out tasks it is %s: %s.", e.Finding.Verdict, e.Finding.Reason)
+		p.say("On the held-out tasks, %s.", e.Finding.Reason)
 	default:
 	}
 	return p.String()
