@@ -36,7 +36,8 @@ func (r *Repo) Inventory(ctx context.Context, revision string) (tree.Snapshot, m
 
 // Export checks a snapshot out in Root(dir), with a git folder that holds one commit and needs nothing of the
 // user's repository. Copies of that root work for as long as dir is there. The commit is the snapshot's own,
-// unless omit picks some paths: those are then in no object, and are left for the caller to take away.
+// unless it has submodules, which become plain folders, or omit picks some paths. Those are then in no object,
+// and are left for the caller to take away.
 func (r *Repo) Export(ctx context.Context, dir string, at tree.Snapshot, omit func(path string) bool) error {
 	if err := errors.Join(r.checkLFS(ctx, at.Tree), r.checkSubmodules(ctx, at.Tree)); err != nil {
 		return err
@@ -46,14 +47,16 @@ func (r *Repo) Export(ctx context.Context, dir string, at tree.Snapshot, omit fu
 		return err
 	}
 	objects, scratch := filepath.Join(w.dir, "objects"), filepath.Join(w.dir, "scratch")
-	kept := slices.DeleteFunc(slices.Clone(w.tracked), func(e entry) bool { return omit(e.path) })
-	if err := errors.Join(w.unlink(), w.stage(kept), os.MkdirAll(filepath.Join(objects, "pack"), 0o700), os.Mkdir(scratch, 0o700)); err != nil {
+	kept, stores, err := w.flatten("")
+	kept = slices.DeleteFunc(kept, func(e entry) bool { return omit(e.path) })
+	slices.SortFunc(kept, func(a, b entry) int { return strings.Compare(a.path, b.path) })
+	if err := errors.Join(err, w.stage(kept), os.MkdirAll(filepath.Join(objects, "pack"), 0o700), os.Mkdir(scratch, 0o700)); err != nil {
 		return err
 	}
 	g := w.git.config("core.fsync=none", "pack.packSizeLimit=0").
-		setenv("GIT_OBJECT_DIRECTORY="+scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+quote(filepath.Join(r.CommonDir, "objects")))
+		setenv("GIT_OBJECT_DIRECTORY="+scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(stores, string(os.PathListSeparator)))
 	head := string(at.Commit)
-	if len(kept) < len(w.tracked) {
+	if !slices.Equal(kept, w.tracked) {
 		t, err := g.line(ctx, "write-tree")
 		if err != nil {
 			return err
@@ -86,15 +89,20 @@ func (r *Repo) Export(ctx context.Context, dir string, at tree.Snapshot, omit fu
 	return err
 }
 
-// unlink removes the git folders, which lead to the user's objects.
-func (w *Worktree) unlink() error {
-	err := RemoveAll(filepath.Join(w.Root, dotGit))
-	for _, sub := range w.submodules {
-		if sub != nil {
-			err = errors.Join(err, sub.unlink())
+// flatten lists the files, with those of submodules as if they were its own, and the folders that hold their objects.
+// It removes the git folders, which lead there.
+func (w *Worktree) flatten(prefix string) (all listing, stores []string, err error) {
+	stores, err = []string{quote(filepath.Join(w.repo.CommonDir, "objects"))}, RemoveAll(filepath.Join(w.Root, dotGit))
+	for _, e := range w.tracked {
+		sub := w.submodules[e.path]
+		if e.path = join(prefix, e.path); sub == nil {
+			all = append(all, e)
+			continue
 		}
+		inner, more, subErr := sub.flatten(e.path)
+		all, stores, err = append(all, inner...), append(stores, more...), errors.Join(err, subErr)
 	}
-	return err
+	return all, stores, err
 }
 
 // Overwrite turns the checkout's files from one tree into another, and leaves its index and HEAD alone.
