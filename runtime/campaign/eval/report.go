@@ -122,14 +122,19 @@ func (r *run) report() *Report {
 	}
 	for _, a := range report.Aggregates {
 		missing.add(a.Missing.Count, a.Missing.Reasons...)
-		report.Warnings = append(report.Warnings, a.Warnings...)
+		// A figure that the adapter never reports says nothing of the sample.
+		if a.Pairs > 0 || a.Metric == PassRate {
+			report.Warnings = append(report.Warnings, a.Warnings...)
+		}
 	}
 	slices.Sort(missing.Reasons)
 	report.Missingness.Digest = plan.DigestOf(missing).Hex()
 	report.Evidence.MissingnessDigest = report.Missingness.Digest
 	notes := sortedSet(report.Evidence.NoteDigests)
 	report.Evidence.NoteDigests = notes[:min(len(notes), maxNotes)]
-	for warning, holds := range map[Warning]bool{FrameworkOnly: e.Scope == Offline, LaunchesLost: r.progress.Lost > 0, Unconfined: !process.CanConfine()} {
+	for warning, holds := range map[Warning]bool{
+		FrameworkOnly: e.Scope == Offline, SmallSample: len(r.tasks) < EnoughTasks, LaunchesLost: r.progress.Lost > 0, Unconfined: !process.CanConfine(),
+	} {
 		if holds {
 			report.Warnings = append(report.Warnings, warning)
 		}
