@@ -19,6 +19,7 @@ import (
 	"bclaw/runtime/campaign/eval/wire"
 	"bclaw/runtime/campaign/patch"
 	"bclaw/runtime/process"
+	"bclaw/runtime/protect"
 	"bclaw/runtime/tree"
 	"bclaw/runtime/workspace"
 )
@@ -164,6 +165,12 @@ func (s *Store) preflight(ctx context.Context, form *plan.Campaign) error {
 	}
 	if err != nil {
 		return err
+	}
+	// The files that its command line names are copied out for it.
+	for _, file := range protect.Programs(form.Generator.Argv, ".") {
+		if file == form.HeldOut.Path || protect.Matches(form.Evaluation.Verifier, file) {
+			return fmt.Errorf("the generator's argv names %s, which it must not see: take that out", file)
+		}
 	}
 	for _, file := range form.Surface.Files {
 		if stale, err := patch.Stale(s.Repo.Top, patch.Change{Path: file.Path, Mode: p.modes[file.Path], Before: preImage(file)}); err != nil {

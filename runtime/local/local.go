@@ -39,6 +39,8 @@ type Config struct {
 	Home, Keys string
 	// Hidden lists more that a confined child may not read.
 	Hidden []string
+	// Temp, if set, takes the place of the system's folder for temporary files.
+	Temp string
 }
 
 // Launcher implements worker.Launcher.

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 // those, and a socket's whole path may take about 100 bytes, so it is not below
 // Dir. Its name follows from Dir, so that what a crash leaves is found again.
 func (c Config) scratchDir() string {
-	return filepath.Join(os.TempDir(), "bclaw-"+plan.Sum([]byte(c.Dir)).Hex()[:8])
+	return filepath.Join(cmp.Or(c.Temp, os.TempDir()), "bclaw-"+plan.Sum([]byte(c.Dir)).Hex()[:8])
 }
 
 // makeScratch never takes a folder that is there: it may be another user's.

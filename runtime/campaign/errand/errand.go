@@ -46,8 +46,7 @@ type Done struct {
 
 // Run ends whatever an earlier errand of the same family left running, and runs this one.
 func (e Errand) Run(ctx context.Context) (done Done, err error) {
-	// Loops and evaluations keep copies of the repository among the device's worktrees.
-	e.Hidden = slices.Concat(e.Hidden, e.Repo.Checkouts(), []string{e.Repo.CommonDir, filepath.Join(e.Home, "work"), filepath.Join(e.Home, "eval")})
+	e.hide()
 	e.Order.Agent.Sandbox, e.Order.Contract.Writes = true, true
 	launcher, err := local.Open(e.Config)
 	if err != nil {
@@ -74,6 +73,27 @@ func (e Errand) Run(ctx context.Context) (done Done, err error) {
 		}
 	}
 	return done, nil
+}
+
+func (e *Errand) hide() {
+	// Loops and evaluations keep copies of the repository in the device's folder.
+	all := slices.Concat(e.Hidden, e.Repo.Checkouts(), []string{e.Repo.CommonDir, filepath.Join(e.Home, "work"), filepath.Join(e.Home, "eval")})
+	e.Hidden = nil
+	hidden := func(name string) bool {
+		return slices.ContainsFunc(e.Hidden, func(folder string) bool {
+			rel, err := filepath.Rel(folder, name)
+			return err == nil && filepath.IsLocal(rel)
+		})
+	}
+	// A CLI's own sandbox cannot cover a folder inside one that it has covered.
+	for _, name := range slices.Sorted(slices.Values(all)) {
+		if !hidden(name) {
+			e.Hidden = append(e.Hidden, name)
+		}
+	}
+	if temp, err := filepath.EvalSymlinks(os.TempDir()); err == nil && hidden(temp) {
+		e.Temp = e.Dir
+	}
 }
 
 func (e *Errand) furnish(ctx context.Context, folder string) error {
