@@ -47,9 +47,13 @@ func (p *Project) Take(ctx context.Context, id, slot string, wait bool) (*Assign
 			return nil, err
 		}
 		turns = slices.DeleteFunc(turns, func(t loops.OutsideTurn) bool { return cmp.Or(slot, t.Slot) != t.Slot })
-		for _, turn := range turns {
+		for i, turn := range turns {
 			if taken, err := p.take(l.Loop, turn); taken != nil || err != nil {
 				return taken, err
+			}
+			// Someone may have been quicker.
+			if standing, _ := l.Turns.Inspect(turn.ID, turn.Epoch); turn.Progress == loops.Offered && standing.Launch != nil {
+				turns[i].Progress = loops.Taken
 			}
 		}
 		soon := slices.ContainsFunc(turns, func(t loops.OutsideTurn) bool { return t.Progress == loops.Preparing || t.Progress == loops.Fenced })
