@@ -102,8 +102,7 @@ func largeBench(b *testing.B) trial {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	tr.check(err)
 	tr.check(os.CopyFS(tr.path("repo/src"), os.DirFS(filepath.Join(strings.TrimSpace(string(root)), "src"))))
-	tr.must("git", "add", "--all")
-	tr.must("git", "-c", "user.name=User", "-c", "user.email=user@example.com", "-c", "gc.auto=0", "commit", "--quiet", "--message=More")
+	tr.commit()
 	return tr
 }
 

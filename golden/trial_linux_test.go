@@ -42,9 +42,13 @@ func template(t testing.TB, name string) string {
 	tr.check(err)
 	tr.check(os.CopyFS(tr.path("repo"), files))
 	tr.must("git", "init", "--quiet", "--initial-branch=main", "--template=")
-	tr.must("git", "add", "--all")
-	tr.must("git", "-c", "user.name=User", "-c", "user.email=user@example.com", "commit", "--quiet", "--message=Work")
+	tr.commit()
 	return tr.dir
+}
+
+func (tr trial) commit() {
+	tr.must("git", "add", "--all")
+	tr.must("git", "-c", "user.name=User", "-c", "user.email=user@example.com", "-c", "gc.auto=0", "commit", "--quiet", "--message=Work")
 }
 
 func newTrial(t testing.TB, template string, env ...string) trial {
