@@ -20,7 +20,7 @@ type page struct {
 }
 
 func (p *page) say(format string, args ...any) {
-	p.WriteString(terminal.Lines(visible(fmt.Sprintf(format, args...)), ""))
+	p.WriteString(terminal.Lines(Visible(fmt.Sprintf(format, args...)), ""))
 }
 
 func (p *page) head(format string, args ...any) {
@@ -28,10 +28,10 @@ func (p *page) head(format string, args ...any) {
 	p.say(format, args...)
 }
 
-func (p *page) indent(text string) { p.WriteString(terminal.Lines(visible(text), "  ")) }
+func (p *page) indent(text string) { p.WriteString(terminal.Lines(Visible(text), "  ")) }
 
-// visible spells out the characters that take no room: a model would read what a person could not see.
-func visible(text string) string {
+// Visible spells out the characters that take no room: a model would read what a person could not see.
+func Visible(text string) string {
 	var b strings.Builder
 	for _, r := range text {
 		if unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {

@@ -102,7 +102,7 @@ func (s *State) shortfall(runs int) string {
 // The held-out test is always set aside, so that the search cannot spend what it needs.
 func (s *State) room() (int, string) {
 	form, most := s.Form, s.Form.Ceilings
-	_, nonImproving := s.streaks()
+	_, nonImproving := s.Streaks()
 	switch {
 	case len(s.Trials) >= most.Candidates:
 		return 0, fmt.Sprintf("the ceiling on candidates, %d, is reached", most.Candidates)
@@ -120,9 +120,9 @@ func (s *State) room() (int, string) {
 	return 0, short
 }
 
-// streaks returns the longest run of invalid candidates, and the number of candidates that were evaluated.
+// Streaks returns the longest run of invalid candidates, and the number of candidates that were evaluated.
 // Those are all in a row and did not improve, since the search ends with the first batch in which one does.
-func (s *State) streaks() (invalid, nonImproving int) {
+func (s *State) Streaks() (invalid, nonImproving int) {
 	run := 0
 	for _, trial := range s.Trials {
 		if run++; trial.Invalid == "" {

@@ -122,7 +122,7 @@ func (in Generated) take(c *controller) error {
 	}
 	spend := Spend{Wall: plan.Duration(in.Elapsed)}.Charge(c.Form, in.Usage).chargeLost(c.Form, in.Lost)
 	c.record(CandidateProposal, Event{Kind: WasGenerated, Candidates: batch, Spend: spend})
-	invalid, _ := c.streaks()
+	invalid, _ := c.Streaks()
 	short := c.shortfall(c.Form.Runs(c.Form.Exploration) + c.Form.Runs(c.Form.HeldOut))
 	switch {
 	case in.Breach != "":
