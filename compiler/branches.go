@@ -1,8 +1,6 @@
 package compiler
 
 import (
-	"slices"
-
 	"bclaw/compiler/plan"
 	"bclaw/lang"
 )
@@ -76,14 +74,10 @@ func (s *subject) branches() (found []Branch) {
 			add(st.Name, st.site, "max_iterations", RunsOut)
 			// An override that leaves the stall alone has the place of the cycle, but did not write it.
 			overridden := s.overrides[st.Step] != nil && !st.has("stall_after")
-			if n := st.Cycle.StallAfter; n > 0 && n <= st.Cycle.MaxIterations && writes(st.Step) && !overridden {
+			if st.Cycle.CanStall() && !overridden {
 				add(st.Name, st.site, "stall_after", Stalls)
 			}
 		}
 	}
 	return found
-}
-
-func writes(s *plan.Step) bool {
-	return s.Phase != nil && s.Phase.Writes || slices.ContainsFunc(s.Children(), writes)
 }

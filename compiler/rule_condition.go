@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"bclaw/compiler/flow"
 	"bclaw/compiler/plan"
 	"bclaw/lang"
 )
@@ -8,10 +9,10 @@ import (
 // conditionForms keeps negation out of every condition that can open a gate, and checks each test's arguments.
 func (c *checker) conditionForms(s *subject) {
 	for _, whole := range s.allConditions {
-		if whole.attr == "when" {
+		if whole.attr == flow.When {
 			continue
 		}
-		for part := range parts(whole.Condition) {
+		for part := range whole.Parts() {
 			if part.Not != nil {
 				var at place
 				if written := s.conditions[part]; written != nil {

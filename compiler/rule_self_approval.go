@@ -9,7 +9,7 @@ import (
 // selfApprovals finds each reviewer_green that only a role's verdict on its own change could satisfy.
 func (c *checker) selfApprovals(s *subject, a *flow.Analysis) (found bool) {
 	for _, check := range a.Checks() {
-		for part := range parts(check.Condition) {
+		for part := range check.Condition.Parts() {
 			if part.Test == nil || part.Test.Is != plan.ReviewerGreen {
 				continue
 			}

@@ -25,7 +25,7 @@ func (s *subject) judgedCommands() iter.Seq2[string, place] {
 
 // unreadResults warns of a command whose failure would change nothing.
 func (c *checker) unreadResults(s *subject) {
-	if slices.ContainsFunc(s.allConditions, func(whole condition) bool { return whole.owner.at(whole.attr).unknown }) {
+	if slices.ContainsFunc(s.allConditions, func(whole condition) bool { return whole.owner.at(string(whole.attr)).unknown }) {
 		return
 	}
 	settled := map[string]bool{}

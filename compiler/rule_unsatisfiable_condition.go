@@ -13,7 +13,7 @@ import (
 // unsatisfiableConditions finds each condition that the loop must pass, and cannot.
 func (c *checker) unsatisfiableConditions(s *subject, a *flow.Analysis) (found bool) {
 	for _, check := range a.Checks() {
-		if !mustHold(string(check.Attribute)) || !a.Decisive(check) || a.CanHold(check, check.Condition) {
+		if !mustHold(check.Attribute) || !a.Decisive(check) || a.CanHold(check, check.Condition) {
 			continue
 		}
 		found = true
@@ -30,7 +30,7 @@ func (c *checker) unsatisfiableConditions(s *subject, a *flow.Analysis) (found b
 }
 
 // mustHold reports whether a condition holds the loop up, as against steering it.
-func mustHold(attr string) bool { return attr != string(flow.When) && attr != string(flow.StopWhen) }
+func mustHold(attr flow.Attribute) bool { return attr != flow.When && attr != flow.StopWhen }
 
 // whyNever narrows a condition down to one test that cannot hold, and explains that.
 func (s *subject) whyNever(a *flow.Analysis, check *flow.Check, run flow.Run) (why, hint string) {

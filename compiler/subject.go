@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 
+	"bclaw/compiler/flow"
 	"bclaw/compiler/plan"
 	"bclaw/lang"
 )
@@ -37,7 +38,7 @@ type step struct {
 type condition struct {
 	*plan.Condition
 	owner site
-	attr  string
+	attr  flow.Attribute
 }
 
 type test struct {
@@ -80,12 +81,12 @@ func newSubject(protocol *plan.Protocol, p *plan.Plan, pos *positions) *subject 
 		if _, taken := s.stepNamed[st.Name]; !taken {
 			s.stepNamed[st.Name] = st
 		}
-		s.indexCondition(st.When, st.site, "when")
+		s.indexCondition(st.When, st.site, flow.When)
 		switch {
 		case st.Phase != nil:
 			s.indexPhase(st)
 		case st.Cycle != nil:
-			s.indexCondition(st.Cycle.ExitWhen, st.site, "exit_when")
+			s.indexCondition(st.Cycle.ExitWhen, st.site, flow.ExitWhen)
 		case st.Use != nil:
 			s.indexEndings(st.Use)
 		}
@@ -106,13 +107,13 @@ func kindOf(s *plan.Step) lang.Kind {
 }
 
 func (s *subject) indexEndings(p *plan.Protocol) {
-	s.indexCondition(p.CompleteWhen, s.protocolSite(p), "complete_when")
-	s.indexCondition(p.StopWhen, s.protocolSite(p), "stop_when")
+	s.indexCondition(p.CompleteWhen, s.protocolSite(p), flow.CompleteWhen)
+	s.indexCondition(p.StopWhen, s.protocolSite(p), flow.StopWhen)
 }
 
 func (s *subject) indexPhase(st step) {
 	phase := st.Phase
-	s.indexCondition(phase.Gate, st.site, "gate")
+	s.indexCondition(phase.Gate, st.site, flow.Gate)
 	if phase.Work != nil {
 		s.roles.add(phase.Work.Role, st.at("role"))
 	}
@@ -129,8 +130,8 @@ func (s *subject) indexPhase(st step) {
 	}
 }
 
-func (s *subject) indexCondition(c *plan.Condition, owner site, attr string) {
-	if c == nil && !owner.has(attr) {
+func (s *subject) indexCondition(c *plan.Condition, owner site, attr flow.Attribute) {
+	if c == nil && !owner.has(string(attr)) {
 		return
 	}
 	s.allConditions = append(s.allConditions, condition{c, owner, attr})
@@ -151,28 +152,6 @@ func (s *subject) indexTests(c *plan.Condition, owner site, essential bool) {
 		s.indexTests(part, owner, false)
 	}
 	s.indexTests(c.Not, owner, false)
-}
-
-// parts yields c and every condition inside it.
-func parts(c *plan.Condition) iter.Seq[*plan.Condition] {
-	return func(yield func(*plan.Condition) bool) { walkCondition(c, yield) }
-}
-
-func walkCondition(c *plan.Condition, yield func(*plan.Condition) bool) bool {
-	if c == nil {
-		return true
-	}
-	if !yield(c) {
-		return false
-	}
-	for _, operands := range [][]*plan.Condition{c.All, c.Any} {
-		for _, operand := range operands {
-			if !walkCondition(operand, yield) {
-				return false
-			}
-		}
-	}
-	return walkCondition(c.Not, yield)
 }
 
 func (s *subject) protocolSite(p *plan.Protocol) site {

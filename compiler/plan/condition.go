@@ -66,31 +66,40 @@ func (t Test) Vouches() bool {
 	return t.Is == CommandGreen || t.Is == ReviewerGreen || t.Is == Approved
 }
 
-// Tests yields the tests of c from left to right. A nil condition has none.
-func (c *Condition) Tests() iter.Seq[Test] {
-	return func(yield func(Test) bool) { c.tests(yield) }
+// Parts yields c and every condition inside it, from left to right. A nil condition has none.
+func (c *Condition) Parts() iter.Seq[*Condition] {
+	return func(yield func(*Condition) bool) { c.walk(yield) }
 }
 
-func (c *Condition) tests(yield func(Test) bool) bool {
+func (c *Condition) walk(yield func(*Condition) bool) bool {
 	if c == nil {
 		return true
 	}
-	if c.Test != nil {
-		return yield(*c.Test)
+	if !yield(c) {
+		return false
 	}
-	for _, parts := range [][]*Condition{c.All, c.Any} {
-		for _, part := range parts {
-			if !part.tests(yield) {
+	for _, operands := range [][]*Condition{c.All, c.Any} {
+		for _, operand := range operands {
+			if !operand.walk(yield) {
 				return false
 			}
 		}
 	}
-	return c.Not.tests(yield)
+	return c.Not.walk(yield)
 }
 
-// String writes the condition as a plan would.
+// Tests yields the tests among the parts of c.
+func (c *Condition) Tests() iter.Seq[Test] {
+	return func(yield func(Test) bool) {
+		c.walk(func(part *Condition) bool { return part.Test == nil || yield(*part.Test) })
+	}
+}
+
+// String writes the condition as a plan would. A nil one is empty.
 func (c *Condition) String() string {
 	switch {
+	case c == nil:
+		return ""
 	case c.Test != nil:
 		return c.Test.String()
 	case c.Not != nil:

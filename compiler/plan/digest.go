@@ -47,9 +47,6 @@ func (p *Plan) Freeze() {
 	p.Digest = DigestOf(p)
 }
 
-// ErrAltered reports a compiled plan whose content does not match its digest.
-var ErrAltered = errors.New("the plan was changed after it was compiled: its content does not match its digest")
-
 // Decode reads a compiled plan and checks its version and digest. Whether it
 // also obeys the language's rules is for the compiler to say.
 func Decode(data []byte) (*Plan, error) {
@@ -71,7 +68,7 @@ func Decode(data []byte) (*Plan, error) {
 	// The stored members are digested, not p, so that fields added to Plan never void an older plan.
 	delete(members, "digest")
 	if DigestOf(members) != p.Digest {
-		return nil, ErrAltered
+		return nil, errors.New("the plan was changed after it was compiled: its content does not match its digest")
 	}
 	return p, nil
 }

@@ -1,6 +1,9 @@
 package plan
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // Protocol is a structured program: phases and bounded repetition, with no goto.
 type Protocol struct {
@@ -123,6 +126,16 @@ func (s *Step) Children() []*Step {
 
 // Iterates reports whether s is a cycle or an each.
 func (s *Step) Iterates() bool { return s.Cycle != nil || s.Each != nil }
+
+// Writes reports whether any of the steps is, or holds, a phase that can change the tree.
+func Writes(steps []*Step) bool {
+	return slices.ContainsFunc(steps, func(s *Step) bool { return s.Phase != nil && s.Phase.Writes || Writes(s.Children()) })
+}
+
+// CanStall reports whether some run of the cycle could end by stall_after.
+func (c *Cycle) CanStall() bool {
+	return 0 < c.StallAfter && c.StallAfter <= c.MaxIterations && Writes(c.Steps)
+}
 
 // Walk yields every step in source order, each before those inside it.
 func (p *Protocol) Walk() iter.Seq[*Step] {

@@ -2,7 +2,6 @@ package forecast
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"bclaw/cmd/bclaw/diagnostics"
@@ -23,7 +22,7 @@ func claims(p *plan.Plan, warnings lang.Diagnostics) (proved, open []Claim) {
 	for _, proof := range p.Protocol.Proofs() {
 		proofs, tests[proof.Is] = append(proofs, proof.String()), true
 	}
-	writes := slices.ContainsFunc(slices.Collect(p.Protocol.Walk()), func(s *plan.Step) bool { return s.Phase != nil && s.Phase.Writes })
+	writes := plan.Writes(p.Protocol.Steps)
 
 	proved = []Claim{{lang.UnboundedCycle, "Every run ends."}}
 	switch {

@@ -4,7 +4,6 @@ package forecast
 import (
 	"maps"
 	"math/big"
-	"slices"
 
 	"bclaw/compiler/plan"
 	"bclaw/compiler/worst"
@@ -115,12 +114,12 @@ func Of(p *plan.Plan, warnings lang.Diagnostics) Forecast {
 func stepsOf(p *plan.Plan, steps []*plan.Step, bounds *worst.Bounds) (described []Step) {
 	for _, step := range steps {
 		s := Step{
-			Name: step.Name, When: written(step.When), Steps: stepsOf(p, step.Children(), bounds),
+			Name: step.Name, When: step.When.String(), Steps: stepsOf(p, step.Children(), bounds),
 			MaxTurns: bounds.Steps[step].Turns, MaxSeconds: bounds.Steps[step].Seconds(),
 		}
 		switch {
 		case step.Cycle != nil:
-			s.Kind, s.MaxIterations, s.ExitWhen, s.OnExhausted = lang.Cycle, step.Cycle.MaxIterations, written(step.Cycle.ExitWhen), step.Cycle.OnExhausted
+			s.Kind, s.MaxIterations, s.ExitWhen, s.OnExhausted = lang.Cycle, step.Cycle.MaxIterations, step.Cycle.ExitWhen.String(), step.Cycle.OnExhausted
 		case step.Each != nil:
 			s.Kind, s.Items = lang.Each, step.Each.Items
 		case step.Use != nil:
@@ -134,7 +133,7 @@ func stepsOf(p *plan.Plan, steps []*plan.Step, bounds *worst.Bounds) (described 
 }
 
 func (s *Step) setPhase(p *plan.Plan, phase *plan.Phase) {
-	s.Kind, s.Ask, s.Emit, s.Writes, s.Produces, s.Gate = lang.Phase, phase.Ask, phase.Emit, phase.Writes, phase.Produces, written(phase.Gate)
+	s.Kind, s.Ask, s.Emit, s.Writes, s.Produces, s.Gate = lang.Phase, phase.Ask, phase.Emit, phase.Writes, phase.Produces, phase.Gate.String()
 	for _, name := range phase.Run {
 		s.Commands = append(s.Commands, p.Bindings[name]...)
 	}
@@ -152,14 +151,5 @@ func (s *Step) setPhase(p *plan.Plan, phase *plan.Phase) {
 }
 
 func endingsOf(p *plan.Protocol) Endings {
-	return Endings{written(p.StopWhen), written(p.CompleteWhen)}
+	return Endings{p.StopWhen.String(), p.CompleteWhen.String()}
 }
-
-func written(c *plan.Condition) string {
-	if c == nil {
-		return ""
-	}
-	return c.String()
-}
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -3,6 +3,7 @@ package forecast
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ func (f Forecast) Text() string {
 	p.steps(f.Steps, "")
 	p.row("(protocol)", f.lines()...)
 	p.section("Steps")
-	for _, name := range sortedKeys(f.Agents) {
+	for _, name := range slices.Sorted(maps.Keys(f.Agents)) {
 		a := f.Agents[name]
 		p.row(name, clauses(string(a.Harness), after("model ", a.Model), commandLine(a.Argv)), reach(a.Sandbox, a.Writable))
 	}
@@ -63,7 +64,7 @@ func (f Forecast) Text() string {
 	for _, argv := range f.Setup {
 		p.row("(setup)", commandLine(argv))
 	}
-	for _, name := range sortedKeys(f.Commands) {
+	for _, name := range slices.Sorted(maps.Keys(f.Commands)) {
 		c := f.Commands[name]
 		p.row(name, commandLine(c.Argv),
 			clauses("at most "+short(c.Timeout), after("reports as ", string(c.Report)), after("protects ", strings.Join(c.Protect, " "))), reach(c.Sandbox, c.Writable))

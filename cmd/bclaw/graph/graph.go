@@ -89,15 +89,8 @@ func line(format string, args ...any) string {
 	return terminal.Brief(fmt.Sprintf(format, args...), maxLine)
 }
 
-func written(c *plan.Condition) string {
-	if c == nil {
-		return ""
-	}
-	return line("%s", c)
-}
-
 func (b builder) step(s *plan.Step) *node {
-	n := &node{name: s.Name, when: written(s.When)}
+	n := &node{name: s.Name, when: line("%s", s.When)}
 	switch {
 	case s.Phase != nil:
 		n.title = line("%s", s.Name)
@@ -116,7 +109,7 @@ func (b builder) step(s *plan.Step) *node {
 		}
 	default:
 		n.kind, n.title = protocol, line("use %s: protocol %s", s.Name, s.Use.Name)
-		n.stop, n.complete = written(s.Use.StopWhen), written(s.Use.CompleteWhen)
+		n.stop, n.complete = line("%s", s.Use.StopWhen), line("%s", s.Use.CompleteWhen)
 	}
 	// The steps of an each without items never run.
 	if s.Each == nil || len(s.Each.Items) > 0 {
@@ -129,27 +122,18 @@ func (b builder) step(s *plan.Step) *node {
 
 func describeCycle(n *node, c *plan.Cycle) {
 	iterations := terminal.Count(c.MaxIterations, "iteration")
-	n.exit, n.facts, n.exhausted = written(c.ExitWhen), []string{"at most " + iterations}, "after "+iterations
+	n.exit, n.facts, n.exhausted = line("%s", c.ExitWhen), []string{"at most " + iterations}, "after "+iterations
 	if c.MaxIterations > 1 {
 		n.again = "again"
 	}
 	reason := string(engine.MaxIterations)
-	if 0 < c.StallAfter && c.StallAfter <= c.MaxIterations && writes(c.Steps) {
+	if c.CanStall() {
 		n.exhausted += fmt.Sprintf(", or %d in a row with no new tree", c.StallAfter)
 		reason += ", " + string(engine.Stalled)
 	}
 	if c.OnExhausted != plan.ExhaustedContinue {
 		n.halts = []halt{{n.exhausted, engine.Blocked, reason}}
 	}
-}
-
-func writes(steps []*plan.Step) bool {
-	for s := range (&plan.Protocol{Steps: steps}).Walk() {
-		if s.Phase != nil && s.Phase.Writes {
-			return true
-		}
-	}
-	return false
 }
 
 func (b builder) phase(n *node, p *plan.Phase) {
