@@ -77,7 +77,8 @@ func (e Errand) Run(ctx context.Context) (done Done, err error) {
 
 func (e *Errand) hide() {
 	// Loops and evaluations keep copies of the repository in the device's folder.
-	all := slices.Concat(e.Hidden, e.Repo.Checkouts(), []string{e.Repo.CommonDir, filepath.Join(e.Home, "work"), filepath.Join(e.Home, "eval")})
+	copies := []string{filepath.Join(e.Home, "work"), filepath.Join(e.Home, "spare"), filepath.Join(e.Home, "eval")}
+	all := slices.Concat(e.Hidden, e.Repo.Checkouts(), []string{e.Repo.CommonDir}, copies)
 	e.Hidden = nil
 	hidden := func(name string) bool {
 		return slices.ContainsFunc(e.Hidden, func(folder string) bool {
