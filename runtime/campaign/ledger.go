@@ -1,9 +1,11 @@
 package campaign
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
+	"bclaw/compiler/plan"
 	"bclaw/runtime/campaign/control"
 	"bclaw/runtime/store"
 )
@@ -44,4 +46,28 @@ func (s *Store) reserve(use control.HeldOutUse) ([]control.HeldOutUse, error) {
 			return ledger, err
 		}
 	}
+}
+
+// checkUnseen refuses held-out tasks that some campaign's generator was shown. What it
+// learnt of them can come back, in a prompt that it wrote or in its agent's own memory.
+func (s *Store) checkUnseen(form *plan.Campaign) error {
+	held := map[plan.Digest]string{}
+	for _, task := range form.HeldOut.Tasks {
+		held[task.Digest] = task.ID
+	}
+	all, err := s.List()
+	if err != nil {
+		return fmt.Errorf("cannot tell which tasks earlier generators were shown: %w", err)
+	}
+	for _, c := range all {
+		if !c.turns().Launched(generatorTurn(1), 0) {
+			continue
+		}
+		for _, task := range c.Form.Exploration.Tasks {
+			if id, shown := held[task.Digest]; shown {
+				return flaw(fmt.Sprintf("held-out task %q was shown to the generator of campaign %s: use fresh held-out tasks", id, c.ID))
+			}
+		}
+	}
+	return nil
 }

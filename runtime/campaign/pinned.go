@@ -110,7 +110,7 @@ func (p *pinned) checkScripts(ctx context.Context, repo *workspace.Repo, form *p
 			return err
 		}
 		// Git may have converted the line ends.
-		if !bytes.Equal(withoutCRs(found), withoutCRs(approved)) {
+		if !bytes.Equal(patch.WithLF(found), patch.WithLF(approved)) {
 			return fmt.Errorf("%s is not as it was at the form's revision: keep your edit elsewhere, and run 'git restore --source=%s' on the file", name, form.Revision)
 		}
 	}
@@ -148,8 +148,6 @@ func (p *pinned) rehearse(ctx context.Context, form *plan.Campaign, check func(h
 	return nil
 }
 
-func withoutCRs(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }
-
 func checkConfinement(form *plan.Campaign) error {
 	if form.Safety.Writes == plan.WritesConfined && !process.CanConfine() {
 		return errors.New(`the form requires confined writes, and this system has no Landlock: run it on one that has, or write a form with writes = "unconfined"`)
@@ -161,7 +159,7 @@ func checkConfinement(form *plan.Campaign) error {
 func (s *Store) preflight(ctx context.Context, form *plan.Campaign) error {
 	p, err := readPinned(ctx, s.Repo, form)
 	if err == nil {
-		err = errors.Join(process.Supported(), checkConfinement(form))
+		err = errors.Join(process.Supported(), checkConfinement(form), s.checkUnseen(form))
 	}
 	if err != nil {
 		return err
@@ -176,7 +174,7 @@ func (s *Store) preflight(ctx context.Context, form *plan.Campaign) error {
 		if stale, err := patch.Stale(s.Repo.Top, patch.Change{Path: file.Path, Mode: p.modes[file.Path], Before: preImage(file)}); err != nil {
 			return err
 		} else if stale != "" {
-			return fmt.Errorf("%s, so no proposal could be applied: restore it, or commit it and pin the form again", stale)
+			return fmt.Errorf("%s, so no proposal could be applied: put that right, or commit it and pin the form again", stale)
 		}
 	}
 	if err := p.rehearse(ctx, form, func(_ bool, schedule *eval.Plan) error { return p.checkScripts(ctx, s.Repo, form, schedule) }); err != nil {

@@ -59,7 +59,7 @@ type Preconditions struct {
 
 // RollbackPlan says how the proposal is taken out again.
 type RollbackPlan struct {
-	// Backups holds by path the name, among the campaign's blobs, of each original.
+	// Backups holds by path the name, among the campaign's blobs, of each original as git has it. The applier's ledger names its exact bytes.
 	Backups map[string]plan.Digest `json:"backups"`
 	// Created files are the proposal's own, and are removed.
 	Created  []string `json:"created"`
@@ -71,6 +71,10 @@ func (c *Campaign) Bundle() (*Proposal, error) { return get[Proposal](c, c.Propo
 
 func (c *Campaign) propose(ctx context.Context, trial control.Trial) (control.Input, error) {
 	proposal, err := c.assemble(ctx, trial)
+	if err == nil {
+		// The candidate is frozen now, so what a generator sees later cannot reach it.
+		err = c.home.checkUnseen(c.Form)
+	}
 	if err != nil {
 		flawed, err := asFlaw(err)
 		return control.Proposed{Flaw: flawed}, err

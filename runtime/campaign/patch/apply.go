@@ -163,10 +163,12 @@ func (a *Applier) preImage(change Change) (e entry, before []byte, err error) {
 			return err
 		case !found.perm.IsRegular():
 			return conflict(e.Path + " is a symbolic link, or some other thing than a plain file")
-		case found.digest != change.Before || ModeOf(found.perm) != change.Mode:
+		case found.digest == "", found.digest != change.Before && plan.Sum(WithLF(data)) != change.Before:
 			return conflict(e.Path + " is not as it was at the form's revision")
+		case ModeOf(found.perm) != change.Mode:
+			return conflict(fmt.Sprintf("%s has the mode %s, and the form's revision has %s", e.Path, ModeOf(found.perm), change.Mode))
 		}
-		before, e.Perm = data, found.perm
+		before, e.Before, e.Perm = data, found.digest, found.perm
 		return nil
 	})
 	return e, before, err
@@ -183,6 +185,14 @@ func (a *Applier) backUp(change Change) (entry, error) {
 	after, err := a.Blobs.Get(change.After)
 	if err != nil {
 		return e, err
+	}
+	if e.Before != change.Before {
+		// The file keeps its line ends, and the ledger names the bytes that are really there.
+		written := endedLike(before, after)
+		before, e.After = WithLF(before), plan.Sum(written)
+		if err := errors.Join(a.Blobs.Put(before), a.Blobs.Put(written)); err != nil {
+			return e, err
+		}
 	}
 	if again, err := Describe(change.Path, change.Mode, before, after); err != nil || again != change {
 		return e, conflict("the diff of " + e.Path + " is not that between its two images")

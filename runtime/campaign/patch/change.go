@@ -36,6 +36,7 @@ func ModeOf(mode fs.FileMode) Mode {
 }
 
 // Change is what a proposal does to one file. It never alters a mode, and never deletes.
+// Its images are as git stores them: the checkout may hold them with CRLF for LF.
 type Change struct {
 	// Path is slash-separated, from the top of the checkout.
 	Path string `json:"path"`
@@ -66,6 +67,18 @@ func Describe(path string, mode Mode, before, after []byte) (Change, error) {
 		return Change{}, fmt.Errorf("the change to %s is empty", path)
 	}
 	return change, nil
+}
+
+// WithLF returns a text as git stores it when it converts line ends.
+func WithLF(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }
+
+// endedLike gives a text the line ends that most lines of a file have, unless it has some CRLF of its own.
+func endedLike(file, text []byte) []byte {
+	crlf, lf := []byte("\r\n"), []byte("\n")
+	if bytes.Contains(text, crlf) || 2*bytes.Count(file, crlf) < bytes.Count(file, lf) {
+		return text
+	}
+	return bytes.ReplaceAll(text, lf, crlf)
 }
 
 // header quotes a name that could be misread in a diff.
