@@ -72,12 +72,8 @@ func (c *Campaign) next(ctx context.Context, effect control.Effect, options Opti
 		}
 	}
 	if e, ok := effect.(control.Generate); ok {
-		cancel := control.Cancel{}
-		for c.turns().Launched(generatorTurn(e.Iteration), cancel.Lost) {
-			cancel.Lost++
-		}
 		// Nothing is applied yet, so the wish is no rollback.
-		wished = cancel
+		wished = c.abandon(e)
 	}
 	return []control.Input{wished}, nil
 }

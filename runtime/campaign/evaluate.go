@@ -92,20 +92,31 @@ func (c *Campaign) evaluate(ctx context.Context, e control.Evaluate, options Opt
 	if err != nil {
 		return nil, err
 	}
-	m := meter{form: c.Form, started: time.Now()}
+	clock, err := c.clock(e.ID)
+	if err != nil {
+		return nil, err
+	}
+	var settled control.Spend
+	var unsaved error
 	outcome, err := schedule.Run(ctx, eval.Options{
 		Output: c.output(e.Experiment), Jobs: options.Jobs, Keys: c.keys(), Version: options.Version,
-		Admit: func(progress eval.Progress) bool { return m.admits(progress, e.Left) },
+		Admit: func(progress eval.Progress) bool {
+			if !fits(c.Form, settled, progress, e.Left) || clock.used() >= time.Duration(e.Left.Wall) {
+				return false
+			}
+			unsaved = clock.tick()
+			return unsaved == nil
+		},
 		Observe: func(o eval.Observation, progress eval.Progress) {
-			m.add(o, progress)
+			settled = settled.Charge(c.Form, observed(o).Usage)
 			options.Observed(e.Experiment, progress)
 		},
 	})
-	if err != nil || ctx.Err() != nil && !outcome.Final() {
+	if err = errors.Join(err, unsaved, clock.stop()); err != nil || ctx.Err() != nil && !outcome.Final() {
 		return nil, err
 	}
 	answer := control.Evaluated{
-		Experiment: e.ID, Report: outcome.ReportDigest, Scope: c.Form.Selection.Evidence, Elapsed: m.elapsed(), Lost: outcome.Lost,
+		Experiment: e.ID, Report: outcome.ReportDigest, Scope: c.Form.Selection.Evidence, Elapsed: clock.used(), Lost: outcome.Lost,
 	}
 	for _, o := range outcome.Observations {
 		answer.Observations = append(answer.Observations, observed(o))
@@ -116,29 +127,10 @@ func (c *Campaign) evaluate(ctx context.Context, e control.Evaluate, options Opt
 	return answer, nil
 }
 
-// meter follows what an experiment spends.
-type meter struct {
-	form    *plan.Campaign
-	started time.Time
-	settled control.Spend
-	// earlier is the adapter's time under earlier drivers.
-	earlier time.Duration
-}
-
-func (m *meter) add(o eval.Observation, progress eval.Progress) {
-	if m.settled = m.settled.Charge(m.form, observed(o).Usage); m.settled.Runs <= progress.Earlier {
-		m.earlier += o.Elapsed()
-	}
-}
-
-func (m *meter) elapsed() time.Duration {
-	return (m.earlier + time.Since(m.started)).Round(time.Millisecond)
-}
-
-// admits reports whether one more run's allowance fits, beside that of each run that is under way or was lost.
-func (m *meter) admits(progress eval.Progress, left control.Spend) bool {
-	aside := control.Allowance(m.form, 1+progress.Running+progress.Lost)
-	return m.settled.Tokens+aside.Tokens <= left.Tokens && m.settled.Cost+aside.Cost <= left.Cost+stats.Tolerance && m.elapsed() < time.Duration(left.Wall)
+// fits reports whether one more run's allowance does, beside that of each run that is under way or was lost.
+func fits(form *plan.Campaign, settled control.Spend, progress eval.Progress, left control.Spend) bool {
+	aside := control.Allowance(form, 1+progress.Running+progress.Lost)
+	return settled.Tokens+aside.Tokens <= left.Tokens && settled.Cost+aside.Cost <= left.Cost+stats.Tolerance
 }
 
 // observed gives no verdict to a run that is not known to have had its arm's configuration. What it spent counts all the same.

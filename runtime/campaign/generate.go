@@ -17,6 +17,7 @@ import (
 	"bclaw/runtime/evidence"
 	"bclaw/runtime/local"
 	"bclaw/runtime/process"
+	"bclaw/runtime/project"
 	"bclaw/runtime/tree"
 	"bclaw/runtime/worker"
 )
@@ -37,30 +38,56 @@ func generatorTurn(iteration int) attempt.TurnID {
 }
 
 // generate goes through an iteration's launches to the one that settled, and makes one only if there is none.
-func (c *Campaign) generate(ctx context.Context, e control.Generate) (control.Input, error) {
+func (c *Campaign) generate(ctx context.Context, e control.Generate) (_ control.Input, err error) {
 	turns, turn := c.turns(), generatorTurn(e.Iteration)
-	for epoch, spent := 0, c.Spent; ctx.Err() == nil; {
+	clock, err := c.clock(string(turn))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, clock.stop()) }()
+	for epoch := 0; ctx.Err() == nil; {
+		fruitless := control.Generated{Lost: epoch - 1, Elapsed: clock.used()}
 		standing, err := turns.Inspect(turn, epoch)
 		switch closed := standing.Close; {
 		case err != nil:
 		case closed != nil && closed.Verdict == attempt.Settled:
 			return c.generated(closed, epoch)
 		case closed != nil:
-			epoch, spent = epoch+1, spent.Charge(c.Form, control.Usage{})
+			epoch++
 		case standing.Launch != nil:
 			failure := &attempt.Failure{Cause: attempt.CauseCrash}
 			_, _, err = turns.Close(attempt.Close{Verdict: attempt.Retry, Fence: standing.Generation.Fence, Failure: failure})
-		case epoch > 0 && spent.Beyond(control.Spend{Tokens: c.Form.Ceilings.Tokens, Cost: c.Form.Ceilings.Cost, Wall: c.Form.Ceilings.Wall}):
-			// The launches that were cut short have used up the budget.
-			return control.Generated{Lost: epoch - 1}, nil
+		case epoch > 0 && c.exhaustedBy(fruitless):
+			return fruitless, nil
 		default:
-			err = c.launch(ctx, e, standing.Generation)
+			e.Timeout = min(e.Timeout, time.Duration(c.Form.Ceilings.Wall-c.Spent.Wall)-clock.earlier)
+			err = c.launch(ctx, e, standing.Generation, clock)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	return nil, nil
+}
+
+// exhaustedBy asks a copy of the controller whether the launches that were cut short have used up the budget.
+func (c *Campaign) exhaustedBy(lost control.Generated) bool {
+	state := *c.State
+	_, _, _ = state.Step(project.Now(), lost)
+	return state.Ending.Outcome == control.Exhausted
+}
+
+// abandon returns the cancel of an iteration, with what its launches may have spent.
+func (c *Campaign) abandon(e control.Generate) control.Input {
+	turn, cancel := generatorTurn(e.Iteration), control.Cancel{}
+	for c.turns().Launched(turn, cancel.Lost) {
+		cancel.Lost++
+	}
+	// A damaged clock must not stand in the way of a cancel.
+	if clock, err := c.clock(string(turn)); err == nil {
+		cancel.Elapsed = clock.earlier
+	}
+	return cancel
 }
 
 func (c *Campaign) generated(closed *attempt.Close, lost int) (control.Input, error) {
@@ -76,7 +103,7 @@ func (c *Campaign) generated(closed *attempt.Close, lost int) (control.Input, er
 }
 
 // launch crosses a generation's launch cell, runs the generator, and closes it. generation is nil for the first.
-func (c *Campaign) launch(ctx context.Context, e control.Generate, generation *attempt.Generation) error {
+func (c *Campaign) launch(ctx context.Context, e control.Generate, generation *attempt.Generation, clock *clock) error {
 	turns, form := c.turns(), c.Form
 	p, err := readPinned(ctx, c.home.Repo, form)
 	if err = errors.Join(err, checkConfinement(form)); err != nil {
@@ -89,13 +116,15 @@ func (c *Campaign) launch(ctx context.Context, e control.Generate, generation *a
 		generation = new(turns.Mint(generatorTurn(e.Iteration), 0, authority.NewSite()))
 	}
 	job, err := c.errand(p, e, generation.Fence)
+	if err == nil {
+		err = clock.tick()
+	}
 	if err != nil {
 		return err
 	}
 	if won, err := turns.Cross(*generation, tree.Snapshot{}); !won {
 		return err
 	}
-	started := time.Now()
 	done, err := job.Run(ctx)
 	if err != nil {
 		return err
@@ -114,7 +143,7 @@ func (c *Campaign) launch(ctx context.Context, e control.Generate, generation *a
 		_, _, err := turns.Close(closing)
 		return errors.Join(err, fmt.Errorf("the generator could not run: %s", failure.Detail))
 	}
-	b.Elapsed = plan.Duration(time.Since(started).Round(time.Millisecond))
+	b.Elapsed = plan.Duration(clock.used())
 	digest, err := put(c, b)
 	if err == nil {
 		closing.Result = &attempt.Result{Summary: evidence.Body{Digest: digest, Size: len(plan.Canonical(b))}}

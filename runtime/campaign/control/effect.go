@@ -52,7 +52,7 @@ type Experiment struct {
 // Evaluate asks for an experiment: Evaluated.
 type Evaluate struct {
 	Experiment
-	// Left is what remains under the ceilings. Once the sum of Charge over its runs, or the time, is Beyond it, no more may start.
+	// Left is what remains under the ceilings. Once the sum of Charge over its runs, or the time, has reached it, no more may start.
 	Left Spend
 }
 

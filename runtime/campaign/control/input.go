@@ -23,8 +23,9 @@ type Reject struct{ Request }
 
 // Cancel may come in any stage. To keep partial evidence, put it after the Generated or Evaluated in one Step.
 type Cancel struct {
-	// Lost counts the launches of the generator that it leaves without a Generated.
-	Lost int
+	// Lost counts the launches of the generator that it leaves without a Generated, and Elapsed is their time.
+	Lost    int
+	Elapsed time.Duration
 }
 
 // AskRollback may come whenever State.Applied is set, even after the end. It leads to the rollback gate.

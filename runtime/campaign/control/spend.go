@@ -33,11 +33,6 @@ func (s Spend) plus(t Spend) Spend {
 	}
 }
 
-// Beyond reports whether s has used up a limit.
-func (s Spend) Beyond(limit Spend) bool {
-	return s.Tokens >= limit.Tokens || s.Cost >= limit.Cost || s.Wall >= limit.Wall
-}
-
 func (u Usage) tokens() (int64, bool) {
 	if u.Tokens == nil || *u.Tokens < 0 {
 		return 0, false

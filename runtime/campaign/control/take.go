@@ -74,7 +74,7 @@ func (c *controller) cancel() { c.stop(Cancelled, "a person cancelled it") }
 
 func (in Cancel) take(c *controller) error {
 	if in.Lost > 0 && c.Stage == CandidateProposal {
-		c.record(CandidateProposal, Event{Kind: WasGenerated, Spend: Spend{}.chargeLost(c.Form, in.Lost)})
+		c.record(CandidateProposal, Event{Kind: WasGenerated, Spend: Spend{Wall: plan.Duration(in.Elapsed)}.chargeLost(c.Form, in.Lost)})
 	}
 	switch c.Stage {
 	case Terminal:
