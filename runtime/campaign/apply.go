@@ -45,6 +45,23 @@ func (c *Campaign) staleNow(ctx context.Context) (string, error) {
 	return patch.Stale(c.home.Repo.Top, proposal.Changes...)
 }
 
+// Departed says of each file that no longer holds the applied proposal where that text is.
+func (c *Campaign) Departed() (lines []string, err error) {
+	proposal, err := c.Bundle()
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range proposal.Changes {
+		change.Before = change.After
+		if stale, err := patch.Stale(c.home.Repo.Top, change); err != nil {
+			return nil, err
+		} else if stale != "" {
+			lines = append(lines, fmt.Sprintf("%s no longer holds the proposal's text, which is in %s", change.Path, c.blobs().Path(change.After.Hex())))
+		}
+	}
+	return lines, nil
+}
+
 // withApplier keeps the repository's other campaigns out of the checkout while use runs.
 func (c *Campaign) withApplier(ctx context.Context, use func(*patch.Applier) (*patch.Result, error)) (*patch.Result, error) {
 	proposal, err := c.Bundle()

@@ -3,6 +3,7 @@ package campaign
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"bclaw/runtime/campaign/control"
@@ -62,6 +63,13 @@ func (c *Campaign) Decide(ctx context.Context, request control.Request, approved
 			return err
 		} else if stale != "" {
 			return fmt.Errorf("the proposal cannot be applied: %s. Put that back and approve again, or reject it", stale)
+		}
+	}
+	if approved && request.Gate == control.GateConfirmation && !cell.Taken() {
+		if departed, err := c.Departed(); err != nil {
+			return err
+		} else if len(departed) > 0 {
+			return fmt.Errorf("%s\nThe test would spend its alpha on a change that this checkout lacks. Put that back and approve again, or reject it", strings.Join(departed, "\n"))
 		}
 	}
 	held, _, err := cell.Decide(&decision{request, approved, project.Now()})

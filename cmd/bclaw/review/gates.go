@@ -40,7 +40,7 @@ func (p *page) gate(outlook func() string) {
 		}
 		rule := p.Form.Selection
 		p.say("  It spends %g of these tasks' alpha budget of %g, whatever comes of it.", rule.Alpha, rule.AlphaBudget)
-		means = "runs the one test that can accept the change, which is in your checkout now"
+		means = "runs the one test that can accept the change, whose files are applied"
 	case control.GateRollback:
 		p.head("A rollback is due: %s. It takes out:", p.Because)
 		p.candidate(p.Trials[p.Nominee-1].Digest)
@@ -85,11 +85,25 @@ func (p *page) candidate(digest plan.Digest) {
 
 func (p *page) changes(changes []patch.Change, capabilities campaign.CapabilityChange) {
 	for _, change := range changes {
-		p.indent(change.Diff)
+		p.indent(withLineEnds(change.Diff))
 	}
 	for _, one := range capabilities.Switched() {
 		p.say("  capability %s: %v -> %v", one.ID, !one.Enabled, one.Enabled)
 	}
+}
+
+// withLineEnds spells out the blanks that end an added or a removed line, which a terminal would not show.
+func withLineEnds(diff string) string {
+	var b strings.Builder
+	spell := strings.NewReplacer(" ", `\x20`, "\t", `\t`, "\r", `\r`)
+	for line := range strings.Lines(diff) {
+		if line[0] == '+' || line[0] == '-' {
+			shown := strings.TrimRight(line, " \t\r\n")
+			line = shown + spell.Replace(line[len(shown):])
+		}
+		b.WriteString(line)
+	}
+	return b.String()
 }
 
 func (p *page) experiment(e control.Experiment) {
@@ -120,6 +134,9 @@ func (p *page) proposal() {
 
 	p.head("Change:")
 	p.changes(proposal.Changes, proposal.Capabilities)
+	if len(proposal.Capabilities.Switched()) > 0 {
+		p.say("  bclaw sets no capability: the held-out test runs with the switch, and you set it if that passes")
+	}
 	var kept []string
 	for _, one := range proposal.Capabilities.After {
 		if slices.Contains(proposal.Capabilities.Before, one) {

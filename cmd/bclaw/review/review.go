@@ -128,35 +128,6 @@ func Standing(c *campaign.Campaign, outlook func() string) (string, error) {
 	return p.String(), p.err
 }
 
-func (p *page) ending() (next []string) {
-	p.head("Campaign %s ended as %s: %s", p.ID, p.Ending.Outcome, p.Ending.Reason)
-	next = []string{"show " + p.ID}
-	if !p.Applied || p.Ending.Outcome == control.ManualResolution {
-		return next
-	}
-	if p.Ending.Outcome == control.Accepted {
-		p.say("The change is in your checkout, for you to commit:")
-	} else {
-		p.say("The change was not accepted, and is still in your checkout:")
-	}
-	p.touched()
-	return append(next, "rollback "+p.ID)
-}
-
-func (p *page) touched() {
-	proposal, err := p.Bundle()
-	if err != nil {
-		p.err = err
-		return
-	}
-	for _, change := range proposal.Changes {
-		p.indent(change.Path)
-	}
-	for _, one := range proposal.Capabilities.Switched() {
-		p.say("  the capability %s = %v, which bclaw does not set: that is for you to do in your harness", one.ID, one.Enabled)
-	}
-}
-
 // Tell returns a line of progress for an event, or "".
 func Tell(c *campaign.Campaign, e control.Event) string {
 	p := &page{Campaign: c}
