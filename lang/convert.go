@@ -15,7 +15,13 @@ const MaxInt = 1 << 53
 // deepestType is how far a front end reads a value: no attribute takes more than a list of lists.
 const deepestType = 2
 
-const outOfRange = "this number is too large, or too close to zero: the limit is about 308 digits"
+// The faults that both front ends report.
+const (
+	outOfRange       = "this number is too large, or too close to zero: the limit is about 308 digits"
+	tooNested        = "this is nested more than %d levels deep"
+	tooManyOperators = "this expression has more than %d operators"
+	keySetTwice      = "the key %q is set twice"
+)
 
 // isOutOfRange reports a number that a float64 cannot come near. It could take minutes to spell.
 func isOutOfRange(v cty.Value) bool {

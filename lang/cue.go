@@ -83,7 +83,7 @@ func (f *cueFile) fault(code Code, at Range, format string, args ...any) *Diagno
 func (f *cueFile) syntaxErrors(err error) {
 	first := errors.Errors(err)[0]
 	if at := f.atPos(first.Position()); strings.Contains(first.Error(), "maximum nesting depth") {
-		f.fault(LimitExceeded, at, "this is nested more than %d levels deep", MaxNesting)
+		f.fault(LimitExceeded, at, tooNested, MaxNesting)
 	} else if fault := f.fault(Syntax, at, "%s", first); strings.Contains(first.Error(), "expected label or ':'") {
 		fault.Hintf("in a .cue file every name ends in a colon: agent: claude: harness: \"claude\"")
 	}
@@ -116,9 +116,9 @@ func (f *cueFile) tooDeep(syntax *ast.File) (found bool) {
 			inner.operators++
 		}
 		if inner.depth > MaxNesting {
-			f.fault(LimitExceeded, f.atPos(node.Pos()), "this is nested more than %d levels deep", MaxNesting)
+			f.fault(LimitExceeded, f.atPos(node.Pos()), tooNested, MaxNesting)
 		} else if inner.operators > maxOperators {
-			f.fault(LimitExceeded, f.atPos(node.Pos()), "this expression has more than %d operators", maxOperators)
+			f.fault(LimitExceeded, f.atPos(node.Pos()), tooManyOperators, maxOperators)
 		}
 		if found = f.failures > 0; !found {
 			open = append(open, inner)

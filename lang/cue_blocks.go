@@ -17,10 +17,7 @@ func (s *BlockSpec) cueKinds() []Kind {
 
 // cueFields names every field that a struct of this kind takes.
 func (s *BlockSpec) cueFields() []string {
-	names := slices.Collect(s.attrNames())
-	for _, kind := range s.cueKinds() {
-		names = append(names, string(kind))
-	}
+	names := append(slices.Collect(s.attrNames()), spell(s.cueKinds()...)...)
 	if s.holdsSteps() {
 		names = append(names, stepsField)
 	}
@@ -204,10 +201,7 @@ func (f *cueFile) step(n cueNode) *rawBlock {
 }
 
 func (f *cueFile) unnamedStep(n cueNode, fields []cueField) {
-	var kinds []string
-	for _, kind := range stepKinds {
-		kinds = append(kinds, string(kind))
-	}
+	kinds := spell(stepKinds...)
 	for _, field := range fields {
 		if meant := nearest(field.name, slices.Values(kinds)); meant != "" && Override.Spec().Attr(field.name) == nil {
 			f.fault(UnknownField, field.at, "a step has no field %q", field.name).Suggest(meant)

@@ -64,7 +64,7 @@ func (f *cueFile) items(v *Value, n cueNode, spec *AttrSpec, depth int) {
 		if v.shape == mapShape {
 			// Two keys that CUE tells apart may be one in NFC.
 			if first, repeated := keys[child.name]; repeated {
-				f.fault(DuplicateName, child.at, "the key %q is set twice", child.name).Note(first, "the first is here")
+				f.fault(DuplicateName, child.at, keySetTwice, child.name).Note(first, "the first is here")
 				continue
 			}
 			keys[child.name] = child.at

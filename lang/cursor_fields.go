@@ -1,7 +1,5 @@
 package lang
 
-import "slices"
-
 // Field is an attribute or a kind of block, as one syntax writes it.
 type Field struct {
 	Name, Doc string
@@ -49,6 +47,3 @@ func (c Cursor) Fields() (fields []Field) {
 	}
 	return fields
 }
-
-// Functions lists the functions that an expression can call.
-func Functions() []string { return slices.Sorted(slices.Values(functionNames())) }

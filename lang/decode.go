@@ -167,10 +167,7 @@ func (d decoder) strayBlock(raw *rawBlock, parent *Block) Kind {
 		d.assume(parent, attr, raw.kindAt)
 		return ""
 	}
-	var kinds []string
-	for _, kind := range parent.Spec.Blocks {
-		kinds = append(kinds, string(kind))
-	}
+	kinds := spell(parent.Spec.Blocks...)
 	if meant := nearest(raw.kind, slices.Values(kinds)); meant != "" {
 		fault.Suggest(meant)
 		return Kind(meant)

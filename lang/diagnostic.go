@@ -3,82 +3,9 @@ package lang
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
-
-	"github.com/agext/levenshtein"
 )
-
-// Code names a kind of fault.
-type Code string
-
-// The errors.
-const (
-	Syntax              Code = "syntax"
-	UnknownField        Code = "unknown-field"
-	MissingField        Code = "missing-field"
-	InvalidValue        Code = "invalid-value"
-	DuplicateName       Code = "duplicate-name"
-	UnknownReference    Code = "unknown-reference"
-	ImportCycle         Code = "import-cycle"
-	LimitExceeded       Code = "limit-exceeded"
-	UnboundedCycle      Code = "unbounded-cycle"
-	UnsafeRetry         Code = "unsafe-retry"
-	UnboundRole         Code = "unbound-role"
-	UnboundCommand      Code = "unbound-command"
-	UnenforceableBudget Code = "unenforceable-budget"
-	ForgeableRight      Code = "forgeable-right"
-	UngrantedRight      Code = "ungranted-right"
-	InvalidRollout      Code = "invalid-rollout"
-	SecretInPlan        Code = "secret-in-plan"
-)
-
-// The errors that take a run to show.
-const (
-	UnverifiedSuccess      Code = "unverified-success"
-	StaleEvidence          Code = "stale-evidence"
-	SelfApproval           Code = "self-approval"
-	UnsatisfiableCondition Code = "unsatisfiable-condition"
-	UnreachablePhase       Code = "unreachable-phase"
-)
-
-// The errors of a campaign's form.
-const (
-	UnpinnedInput    Code = "unpinned-input"
-	UnsafeSurface    Code = "unsafe-surface"
-	OverlappingTasks Code = "overlapping-tasks"
-	NeverAccepts     Code = "never-accepts"
-)
-
-// The warnings.
-const (
-	UnguardedCommand   Code = "unguarded-command"
-	UnreadResult       Code = "unread-result"
-	OverlappingScope   Code = "overlapping-scope"
-	UnusedDeclaration  Code = "unused-declaration"
-	InsufficientBudget Code = "insufficient-budget"
-	UnprovedProtocol   Code = "unproved-protocol"
-)
-
-// Severity says whether a fault stops a plan from running.
-type Severity string
-
-// The severities.
-const (
-	Error   Severity = "error"
-	Warning Severity = "warning"
-)
-
-// Severity is the same for every fault of a kind.
-func (c Code) Severity() Severity {
-	switch c {
-	case UnguardedCommand, UnreadResult, OverlappingScope, UnusedDeclaration, InsufficientBudget, UnprovedProtocol:
-		return Warning
-	default:
-		return Error
-	}
-}
 
 // Diagnostic is one fault.
 type Diagnostic struct {
@@ -158,40 +85,6 @@ func (ds Diagnostics) Sorted() Diagnostics {
 	}
 	sorted := slices.SortedStableFunc(slices.Values(ds), compare)
 	return slices.CompactFunc(sorted, func(a, b *Diagnostic) bool { return compare(a, b) == 0 })
-}
-
-// Spelling returns the candidate of which name is most likely a misspelling, or "".
-// It gives up once the list is long, as a search for every fault would take quadratic time.
-func (ds Diagnostics) Spelling(name string, candidates iter.Seq[string]) string {
-	if len(ds) > 100 {
-		return ""
-	}
-	return nearest(name, candidates)
-}
-
-func nearest(name string, candidates iter.Seq[string]) string {
-	const longest = 100
-	if len(name) > longest {
-		return ""
-	}
-	letters := []rune(strings.ToLower(name))
-	allowed := min(len(letters)/2, max(2, len(letters)/4))
-	best := ""
-	for candidate := range candidates {
-		if len(candidate) > longest || candidate == name {
-			continue
-		}
-		lower := strings.ToLower(candidate)
-		distance := levenshtein.Distance(string(letters), lower, nil)
-		// Two letters swapped are one slip.
-		if distance == 2 && slices.Equal(slices.Sorted(slices.Values(letters)), slices.Sorted(slices.Values([]rune(lower)))) {
-			distance = 1
-		}
-		if distance < allowed || distance == allowed && (best == "" || candidate < best) {
-			best, allowed = candidate, distance
-		}
-	}
-	return best
 }
 
 // OneOf lists alternatives for a message.

@@ -100,7 +100,7 @@ func (t *hclText) repeatedKeys(object *hclsyntax.ObjectConsExpr, ctx *hcl.EvalCo
 	for _, item := range object.Items {
 		key, ok := keyOf(item, ctx)
 		if first, repeated := seen[key]; ok && repeated {
-			t.l.faults.Add(DuplicateName, t.at(item.KeyExpr.Range()), "the key %q is set twice", key).Note(t.at(first), "the first is here")
+			t.l.faults.Add(DuplicateName, t.at(item.KeyExpr.Range()), keySetTwice, key).Note(t.at(first), "the first is here")
 		} else if ok {
 			seen[key] = item.KeyExpr.Range()
 		}

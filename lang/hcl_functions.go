@@ -61,6 +61,9 @@ func functionNames() []string {
 	return append(slices.Collect(maps.Keys(pureFunctions().Functions)), "file", "templatefile")
 }
 
+// Functions lists the functions that an expression can call.
+func Functions() []string { return slices.Sorted(slices.Values(functionNames())) }
+
 func isFunction(name string) bool { return slices.Contains(functionNames(), name) }
 
 func (t *hclText) unknownFunction(name string, at Range) {

@@ -41,9 +41,9 @@ func (t *hclText) measureDepth(data []byte, lex lexer) (tooDeep bool) {
 		gauge.step(&tokens[i])
 		switch {
 		case gauge.depth+gauge.prefixes > MaxNesting:
-			t.l.faults.Add(LimitExceeded, t.at(tokens[i].Range), "this is nested more than %d levels deep", MaxNesting)
+			t.l.faults.Add(LimitExceeded, t.at(tokens[i].Range), tooNested, MaxNesting)
 		case gauge.operators > maxOperators:
-			t.l.faults.Add(LimitExceeded, t.at(tokens[i].Range), "this expression has more than %d operators", maxOperators)
+			t.l.faults.Add(LimitExceeded, t.at(tokens[i].Range), tooManyOperators, maxOperators)
 		default:
 			continue
 		}

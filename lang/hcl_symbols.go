@@ -140,3 +140,13 @@ func (l *loader) variable(symbol *Symbol, raw *rawBlock) cty.Value {
 	}
 	return value
 }
+
+// Reference is how an expression names the symbol.
+func (s *Symbol) Reference() string {
+	for root, kind := range symbolRoots {
+		if kind == s.Kind {
+			return root + "." + s.Name
+		}
+	}
+	return s.Name
+}

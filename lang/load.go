@@ -152,30 +152,3 @@ func (l *loader) input(from *Source, path string) (*Source, error) {
 	}
 	return &Source{Name: path}, nil // the load is abandoned
 }
-
-// Resolve finds a path that is written in s.
-func (s *Source) Resolve(path string) string {
-	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
-		return path
-	}
-	// Through a symbolic link, ".." and "beside this file" mean those of its target.
-	name := s.Name
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		name = target
-	}
-	return filepath.Join(filepath.Dir(name), path)
-}
-
-// RealPath is the one absolute name of a file, with no symbolic link in it.
-func RealPath(path string) string {
-	if !filepath.IsAbs(path) {
-		// Not filepath.Abs: it would cancel ".." against a link in the name of the current folder.
-		if dir, err := os.Getwd(); err == nil {
-			path = dir + string(filepath.Separator) + path
-		}
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return filepath.Clean(path)
-}

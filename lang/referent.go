@@ -53,13 +53,3 @@ var paramReferents = map[string]Referent{
 	ParamCommand: ToRun, ParamRole: ToRole, ParamType: ToType, ParamPhase: ToPhase,
 	ParamAskPhase: ToAskPhase, ParamRolePhase: ToRolePhase, ParamCycle: ToCycle,
 }
-
-// Reference is how an expression names the symbol.
-func (s *Symbol) Reference() string {
-	for root, kind := range symbolRoots {
-		if kind == s.Kind {
-			return root + "." + s.Name
-		}
-	}
-	return s.Name
-}

@@ -1,6 +1,10 @@
 package lang
 
-import "slices"
+import (
+	"slices"
+
+	"bclaw/compiler/plan"
+)
 
 var (
 	nameLabel = &AttrSpec{Name: "name", Type: String, Required: true, Format: Name}
@@ -12,7 +16,7 @@ var (
 		{Name: "role", Type: String, Format: Name, Doc: "The role whose slots each take a turn."},
 		{Name: "run", Type: Strings, Format: Name, Min: 1, Doc: "The commands that the engine runs."},
 		{Name: "ask", Type: String, Format: Prose, Doc: "A question for a person."},
-		{Name: "emit", Type: String, Choices: []string{"goal", "diff", "latest"}, Doc: "What the engine turns into an artifact."},
+		{Name: "emit", Type: String, Choices: spell(plan.EmitGoal, plan.EmitDiff, plan.EmitLatest), Doc: "What the engine turns into an artifact."},
 		{Name: "produces", Type: String, Format: Name, Doc: "The type of the phase's artifacts."},
 		{Name: "gate", Type: ConditionType, Doc: "Must hold before the loop goes on."},
 		whenAttr,
@@ -21,16 +25,16 @@ var (
 		{Name: "edits_protected", Type: Bool, RoleOnly: true, Default: boolean(false), Doc: "The turn may change protected files."},
 		{Name: "context", Type: Strings, Format: Category, RoleOnly: true, Default: list(text("*")), Doc: "The memory categories in the brief."},
 		{Name: "addresses", Type: String, Format: Name, RoleOnly: true, Doc: "A type of artifact that each new artifact must cite."},
-		{Name: "advance_when", Type: String, RoleOnly: true, Choices: []string{"all", "any"}, Default: text("all"), Doc: "How many slots must settle."},
+		{Name: "advance_when", Type: String, RoleOnly: true, Choices: spell(plan.AdvanceAll, plan.AdvanceAny), Default: text("all"), Doc: "How many slots must settle."},
 		{Name: "attempts", Type: Int, Min: 1, RoleOnly: true, Default: number(3), Doc: "Launches for each slot; 1 by default with external effects."},
 		{Name: "timeout", Type: Duration, RoleOnly: true, Default: text("30m"), Doc: "The time allowed for one launch."},
-		{Name: "effects", Type: String, RoleOnly: true, Choices: []string{"none", "idempotent", "fenced", "external"}, Default: text("none"), Doc: "What a turn does outside its worktree."},
+		{Name: "effects", Type: String, RoleOnly: true, Choices: spell(plan.EffectsNone, plan.EffectsIdempotent, plan.EffectsFenced, plan.EffectsExternal), Default: text("none"), Doc: "What a turn does outside its worktree."},
 	}
 
 	cycleAttrs = []*AttrSpec{
 		{Name: "max_iterations", Type: Int, Required: true, Min: 1, Max: 1000, Fault: UnboundedCycle, Doc: "The most iterations, from 1 to 1,000."},
 		{Name: "exit_when", Type: ConditionType, Required: true, Doc: "Ends the cycle; tested after each of its steps."},
-		{Name: "on_exhausted", Type: String, Choices: []string{"block", "continue"}, Default: text("block"), Doc: "What follows if exit_when never holds."},
+		{Name: "on_exhausted", Type: String, Choices: spell(plan.ExhaustedBlock, plan.ExhaustedContinue), Default: text("block"), Doc: "What follows if exit_when never holds."},
 		{Name: "stall_after", Type: Int, Default: number(2), Doc: "Iterations in a row with no new tree that exhaust the cycle; 0 is off."},
 		whenAttr,
 	}
@@ -60,7 +64,7 @@ func overridable() []*AttrSpec {
 	return attrs
 }
 
-// Schema declares every block and attribute of the language.
+// Schema declares every block and attribute of the language. Its choices are the compiled plan's own constants.
 var Schema = slices.Concat(loopSchema, campaignSchema)
 
 var loopSchema = []*BlockSpec{
@@ -89,7 +93,7 @@ var loopSchema = []*BlockSpec{
 	{
 		Kind: Agent, Label: nameLabel, Doc: "A program that takes turns.",
 		Attrs: append([]*AttrSpec{
-			{Name: "harness", Type: String, Required: true, Choices: []string{"claude", "codex", "gemini", "opencode", "command", "external"}, Doc: "How it is started and its output read."},
+			{Name: "harness", Type: String, Required: true, Choices: spell(plan.HarnessClaude, plan.HarnessCodex, plan.HarnessGemini, plan.HarnessOpenCode, plan.HarnessCommand, plan.HarnessExternal), Doc: "How it is started and its output read."},
 			{Name: "argv", Type: Strings, Min: 1, Doc: "The program and its arguments; the command harness requires it."},
 			{Name: "model", Type: String, Doc: "Passed to the agent as it is."},
 			{Name: "args", Type: Strings, Doc: "More arguments for the agent."},
@@ -100,7 +104,7 @@ var loopSchema = []*BlockSpec{
 		Attrs: append([]*AttrSpec{
 			{Name: "argv", Type: Strings, Required: true, Min: 1, Doc: "The program and its arguments; never given to a shell."},
 			{Name: "timeout", Type: Duration, Default: text("10m"), Doc: "The time allowed for one run."},
-			{Name: "report", Type: String, Choices: []string{"go-test", "junit", "tap"}, Doc: "The format in which it lists its tests."},
+			{Name: "report", Type: String, Choices: spell(plan.ReportGoTest, plan.ReportJUnit, plan.ReportTAP), Doc: "The format in which it lists its tests."},
 			{Name: "report_file", Type: String, Format: Path, Doc: "Where a junit report is written."},
 			{Name: "min_tests", Type: Int, Default: number(1), Doc: "The fewest passes that a report may hold."},
 			{Name: "protect", Type: Strings, Format: Glob, Doc: "Files whose change makes the command red."},
@@ -158,18 +162,19 @@ var loopSchema = []*BlockSpec{
 	},
 	{
 		Kind: Grant, Repeats: true, Doc: "Gives a right to evidence that matches every attribute.",
-		Label: &AttrSpec{Name: "right", Type: String, Required: true, Choices: []string{
-			"subject:claim", "artifact:write", "gate:artifact", "gate:command_green", "gate:reviewer_green", "gate:approved",
-		}},
+		Label: &AttrSpec{Name: "right", Type: String, Required: true, Choices: spell(
+			plan.RightClaim, plan.RightWrite, plan.RightArtifact, plan.RightCommandGreen, plan.RightReviewerGreen, plan.RightApproved,
+		)},
 		Attrs: []*AttrSpec{
-			{Name: "channel", Type: String, Required: true, Choices: []string{"complete_turn", "verify_command", "operator_input", "system_hook", "add_artifact"}, Doc: "How the evidence reached the engine."},
-			{Name: "producer", Type: String, Required: true, Choices: []string{"slot", "engine", "operator"}, Doc: "Who made it."},
-			{Name: "attestation", Type: String, Required: true, Choices: []string{"claim", "observation", "verification", "approval"}, Doc: "What is stated about it."},
-			{Name: "issuer", Type: String, Required: true, Choices: []string{"bclaw:artifact-commit", "bclaw:review-slot", "bclaw:verify-command", "bclaw:operator"}, Doc: "Who states that."},
-			{Name: "subject", Type: Strings, Doc: "The fields to which it must be bound.", Choices: []string{
-				"loop_id", "artifact_id", "phase", "iteration", "tree", "slot_id", "turn_id", "assignment_id", "claim_id",
-				"run_id", "attempt_epoch", "launch_nonce_digest", "contract_hash", "workspace_digest", "command_digest",
-			}},
+			{Name: "channel", Type: String, Required: true, Choices: spell(plan.ChannelCompleteTurn, plan.ChannelVerifyCommand, plan.ChannelOperatorInput, plan.ChannelSystemHook, plan.ChannelAddArtifact), Doc: "How the evidence reached the engine."},
+			{Name: "producer", Type: String, Required: true, Choices: spell(plan.ProducerSlot, plan.ProducerEngine, plan.ProducerOperator), Doc: "Who made it."},
+			{Name: "attestation", Type: String, Required: true, Choices: spell(plan.AttestClaim, plan.AttestObservation, plan.AttestVerification, plan.AttestApproval), Doc: "What is stated about it."},
+			{Name: "issuer", Type: String, Required: true, Choices: spell(plan.IssuerArtifactCommit, plan.IssuerReviewSlot, plan.IssuerVerifyCommand, plan.IssuerOperator), Doc: "Who states that."},
+			{Name: "subject", Type: Strings, Doc: "The fields to which it must be bound.", Choices: spell(
+				plan.SubjectLoop, plan.SubjectArtifact, plan.SubjectPhase, plan.SubjectIteration, plan.SubjectTree,
+				plan.SubjectSlot, plan.SubjectTurn, plan.SubjectAssignment, plan.SubjectClaim, plan.SubjectRun,
+				plan.SubjectEpoch, plan.SubjectNonce, plan.SubjectContract, plan.SubjectWorkspace, plan.SubjectCommandDigest,
+			)},
 		},
 	},
 	{
@@ -184,7 +189,7 @@ var loopSchema = []*BlockSpec{
 		Kind: Writer, Label: nameLabel, Doc: "One device.",
 		Attrs: []*AttrSpec{
 			{Name: "public_key", Type: String, Required: true, Doc: `"ed25519:" and then the key in base64.`},
-			{Name: "status", Type: String, Choices: []string{"active", "revoked"}, Default: text("active"), Doc: "Whether it may still write."},
+			{Name: "status", Type: String, Choices: spell(plan.WriterActive, plan.WriterRevoked), Default: text("active"), Doc: "Whether it may still write."},
 		},
 	},
 	{
@@ -222,15 +227,15 @@ var countParam = &AttrSpec{Name: ParamCount, Type: Int, Min: 1, Required: true}
 
 // Predicates declares every test that a condition can call.
 var Predicates = []*PredicateSpec{
-	{"command_green", "The command's latest run was on the current tree, and passed.", []*AttrSpec{needs(ParamCommand)}},
-	{"command_red", "The command's latest run was on the current tree, and really failed.", []*AttrSpec{needs(ParamCommand)}},
-	{"reviewer_green", "Every slot of the role, or n of them, accepted the current tree.", []*AttrSpec{needs(ParamRole), {Name: ParamCount, Type: Int, Min: 1}}},
-	{"approved", "A person approved that phase on the current tree.", []*AttrSpec{needs(ParamAskPhase)}},
-	{"tree_changed", "The tree differs from the one that the loop or the item started with.", nil},
-	{"artifact_produced", "An eligible artifact of the type exists.", []*AttrSpec{needs(ParamType), takes(ParamPhase)}},
-	{"min_artifacts_by_type", "At least n eligible artifacts of the type exist.", []*AttrSpec{needs(ParamType), countParam, {Name: ParamWindow, Type: String, Choices: []string{"loop"}}}},
-	{"no_new_artifacts", "In this iteration, not the first, no slot returned a new artifact of the type.", []*AttrSpec{needs(ParamType)}},
-	{"critic_signal", "A settled result set signal.", []*AttrSpec{takes(ParamRolePhase)}},
-	{"min_iterations", "The cycle or each has begun its n-th iteration.", []*AttrSpec{needs(ParamCycle), countParam}},
-	{"phase_reached", "The phase has run.", []*AttrSpec{needs(ParamPhase)}},
+	{string(plan.CommandGreen), "The command's latest run was on the current tree, and passed.", []*AttrSpec{needs(ParamCommand)}},
+	{string(plan.CommandRed), "The command's latest run was on the current tree, and really failed.", []*AttrSpec{needs(ParamCommand)}},
+	{string(plan.ReviewerGreen), "Every slot of the role, or n of them, accepted the current tree.", []*AttrSpec{needs(ParamRole), {Name: ParamCount, Type: Int, Min: 1}}},
+	{string(plan.Approved), "A person approved that phase on the current tree.", []*AttrSpec{needs(ParamAskPhase)}},
+	{string(plan.TreeChanged), "The tree differs from the one that the loop or the item started with.", nil},
+	{string(plan.ArtifactProduced), "An eligible artifact of the type exists.", []*AttrSpec{needs(ParamType), takes(ParamPhase)}},
+	{string(plan.MinArtifacts), "At least n eligible artifacts of the type exist.", []*AttrSpec{needs(ParamType), countParam, {Name: ParamWindow, Type: String, Choices: []string{"loop"}}}},
+	{string(plan.NoNewArtifacts), "In this iteration, not the first, no slot returned a new artifact of the type.", []*AttrSpec{needs(ParamType)}},
+	{string(plan.CriticSignal), "A settled result set signal.", []*AttrSpec{takes(ParamRolePhase)}},
+	{string(plan.MinIterations), "The cycle or each has begun its n-th iteration.", []*AttrSpec{needs(ParamCycle), countParam}},
+	{string(plan.PhaseReached), "The phase has run.", []*AttrSpec{needs(ParamPhase)}},
 }

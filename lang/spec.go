@@ -212,3 +212,11 @@ func number(n float64) *Value {
 }
 
 func list(items ...*Value) *Value { return &Value{shape: listShape, Items: items} }
+
+// spell writes out the members of a closed set.
+func spell[W ~string](members ...W) (words []string) {
+	for _, member := range members {
+		words = append(words, string(member))
+	}
+	return words
+}
