@@ -28,13 +28,8 @@ func (a *analysis) checked() checked {
 
 // Check returns every fault in the files, sorted. A file that another of them
 // imports is checked as a part of that one, since it may need that one's declarations.
-// It looks at no repository: see Inspector.
-func Check(paths []string, vars map[string]string) lang.Diagnostics {
-	return Inspector(nil).Check(paths, vars)
-}
-
-// Check is the function of that name, and also holds each campaign's form to its repository.
-func (inspect Inspector) Check(paths []string, vars map[string]string) lang.Diagnostics {
+// With a nil inspect, no campaign's form is held to its repository.
+func Check(paths []string, vars map[string]string, inspect Inspector) lang.Diagnostics {
 	results := make([]checked, len(paths))
 	var next atomic.Int64
 	var workers sync.WaitGroup

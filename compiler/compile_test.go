@@ -159,7 +159,7 @@ func replacements(with string, yield func(old, text string)) {
 func TestUnsetVariableIsFineAnywhere(t *testing.T) {
 	replacements("var.v", func(old, text string) {
 		path := planFile(t, text+`variable "v" {}`)
-		if faults := Check([]string{path}, nil); slices.ContainsFunc(faults, func(d *lang.Diagnostic) bool { return d.Code != lang.UnprovedProtocol }) {
+		if faults := Check([]string{path}, nil, nil); slices.ContainsFunc(faults, func(d *lang.Diagnostic) bool { return d.Code != lang.UnprovedProtocol }) {
 			t.Errorf("in %s:\n%s", old, summary(faults))
 		}
 		if compiled, _ := Compile(path, Options{}); compiled != nil {
@@ -171,14 +171,14 @@ func TestUnsetVariableIsFineAnywhere(t *testing.T) {
 func TestOneFaultGivesOneDiagnostic(t *testing.T) {
 	for _, faulty := range []string{"var.absent", "[[[1]]]"} {
 		replacements(faulty, func(old, text string) {
-			if faults := Check([]string{planFile(t, text)}, nil); len(faults.Errors()) != 1 {
+			if faults := Check([]string{planFile(t, text)}, nil, nil); len(faults.Errors()) != 1 {
 				t.Errorf("%s in %s:\n%s", faulty, old, summary(faults))
 			}
 		})
 	}
 	for _, m := range regexp.MustCompile(`(?m)^ *(\w{4,}) `).FindAllStringSubmatchIndex(everything, -1) {
 		text := everything[:m[3]] + "x" + everything[m[3]:]
-		if faults := Check([]string{planFile(t, text)}, nil); len(faults) != 1 || faults[0].Code != lang.UnknownField {
+		if faults := Check([]string{planFile(t, text)}, nil, nil); len(faults) != 1 || faults[0].Code != lang.UnknownField {
 			t.Errorf("misspelt %s:\n%s", everything[m[2]:m[3]], summary(faults))
 		}
 	}
@@ -196,7 +196,7 @@ func TestBuiltinsAreClean(t *testing.T) {
 	if err != nil || len(paths) < 2 {
 		t.Fatalf("found %v: %v", paths, err)
 	}
-	if faults := Check(paths, nil); len(faults) > 0 {
+	if faults := Check(paths, nil, nil); len(faults) > 0 {
 		t.Error(summary(faults))
 	}
 }
@@ -264,10 +264,10 @@ func TestLimits(t *testing.T) {
 		"items":     {each(1000), each(1001)},
 		"file":      {padded(lang.MaxFileSize), padded(lang.MaxFileSize + 1)},
 	} {
-		if faults := Check([]string{planFile(t, texts[0])}, nil); len(faults) > 0 {
+		if faults := Check([]string{planFile(t, texts[0])}, nil, nil); len(faults) > 0 {
 			t.Errorf("%s, within the limit:\n%s", name, summary(faults))
 		}
-		if faults := Check([]string{planFile(t, texts[1])}, nil); len(faults) != 1 || faults[0].Code != lang.LimitExceeded {
+		if faults := Check([]string{planFile(t, texts[1])}, nil, nil); len(faults) != 1 || faults[0].Code != lang.LimitExceeded {
 			t.Errorf("%s, past the limit:\n%s", name, summary(faults))
 		}
 	}

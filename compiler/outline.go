@@ -61,8 +61,8 @@ func (a *analysis) protocolAlone(name string) *Outline {
 	if name != "" {
 		if b := r.declared[lang.Protocol][name]; b != nil {
 			return r.outline(b)
-		} else if load := builtins()[lang.Protocol][name]; load != nil {
-			return r.outline(load())
+		} else if builtin := BuiltinOutline(name); builtin != nil {
+			return builtin
 		}
 		a.faults.Add(lang.UnknownReference, a.file, "no protocol is named %q", name).
 			Hintf("--protocol takes %s", lang.OneOf(append(sortedKeys(r.declared[lang.Protocol]), BuiltinProtocols()...)))

@@ -109,10 +109,10 @@ func TestExplosiveProtocolsAreJudged(t *testing.T) {
 	for name, steps := range explosive {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			for _, fault := range Check(protocolFile(t, steps(1000)), nil).Errors() {
+			for _, fault := range Check(protocolFile(t, steps(1000)), nil, nil).Errors() {
 				t.Errorf("%s: %s", fault.Code, fault.Message)
 			}
-			faults := Check(protocolFile(t, strings.Replace(steps(1000), "complete_when", "# ", 1)+phase("late", writer)), nil).Errors()
+			faults := Check(protocolFile(t, strings.Replace(steps(1000), "complete_when", "# ", 1)+phase("late", writer)), nil, nil).Errors()
 			if !slices.ContainsFunc(faults, func(d *lang.Diagnostic) bool { return d.Code == lang.UnverifiedSuccess && len(d.Trace) > 0 }) {
 				t.Errorf("a change at the end gave %d faults, and none is unverified-success with its run", len(faults))
 			}
@@ -126,7 +126,7 @@ func BenchmarkExplosive(b *testing.B) {
 			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
 				file := protocolFile(b, steps(n))
 				for b.Loop() {
-					if faults := Check(file, nil).Errors(); len(faults) > 0 {
+					if faults := Check(file, nil, nil).Errors(); len(faults) > 0 {
 						b.Fatal(faults[0].Message)
 					}
 				}

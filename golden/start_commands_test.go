@@ -10,6 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"bclaw/cmd/bclaw/scaffold"
+	"bclaw/compiler"
 )
 
 // These commands are for scripts about init and doctor.
@@ -50,7 +51,7 @@ func scripted(ts *testscript.TestScript, args []string) {
 // eachprotocol FLAGS... runs init with each built-in protocol, in both syntaxes. It requires plans
 // that pass a strict check, and that compile to the same bytes.
 func eachProtocol(ts *testscript.TestScript, flags []string) {
-	for _, protocol := range scaffold.ProtocolNames() {
+	for _, protocol := range compiler.BuiltinProtocols() {
 		var compiled []string
 		for _, file := range []string{"plan.hcl", "plan.cue"} {
 			cue := "--cue=" + strconv.FormatBool(file == "plan.cue")

@@ -54,7 +54,7 @@ bclaw explain CODE describes a fault, with an example and its mend.`,
 			if err != nil {
 				return err
 			}
-			faults := compiler.Inspector(admit.Inspector(cmd.Context())).Check(paths, vars)
+			faults := compiler.Check(paths, vars, admit.Inspector(cmd.Context()))
 			if err := write(cmd.OutOrStdout(), faults); err != nil {
 				return err
 			}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"bclaw/cmd/bclaw/scaffold"
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/compiler"
 	"bclaw/lang"
@@ -82,7 +81,7 @@ func flagCompletion(cmd *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc {
 }
 
 var flagListers = map[string]lister{
-	"protocol": func(*cobra.Command, []string) []string { return scaffold.ProtocolNames() },
+	"protocol": func(*cobra.Command, []string) []string { return compiler.BuiltinProtocols() },
 	"external-effect-policy": func(*cobra.Command, []string) []string {
 		return slices.DeleteFunc(slices.Clone(lang.Phase.Spec().Attr("effects").Choices), func(c string) bool { return c == "external" })
 	},

@@ -12,6 +12,7 @@ import (
 
 	"bclaw/cmd/bclaw/scaffold"
 	"bclaw/cmd/bclaw/terminal"
+	"bclaw/compiler"
 	"bclaw/compiler/plan"
 	"bclaw/runtime/harness"
 	"bclaw/runtime/process"
@@ -27,7 +28,7 @@ func newInitCommand() *cobra.Command {
 		Long: `Init writes a plan into the current folder, from what the project's files say of its tests
 (Go, Node, Python, Rust or Make) and from the agent CLIs on PATH. It runs neither, and overwrites nothing.
 
-Protocols: ` + strings.Join(scaffold.ProtocolNames(), ", ") + ".",
+Protocols: ` + strings.Join(compiler.BuiltinProtocols(), ", ") + ".",
 		Example: "  bclaw init\n  bclaw init --protocol tdd --eject",
 		GroupID: groupPlans,
 		Args:    cobra.NoArgs,

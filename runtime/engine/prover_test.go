@@ -75,7 +75,7 @@ func crossCheck(t *testing.T, seed uint64, policy plan.Policy, file string) (kin
 	if err := os.WriteFile(file, plan.Canonical(p), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	faults := compiler.Check([]string{file}, nil).Errors()
+	faults := compiler.Check([]string{file}, nil, nil).Errors()
 	runs := explore(p, mostStates)
 	wrong := func(format string, args ...any) {
 		t.Errorf("seed %d: %s\n%s", seed, fmt.Sprintf(format, args...), plan.Canonical(p.Protocol))

@@ -17,8 +17,8 @@ import (
 
 	"bclaw/cmd/bclaw/diagnostics"
 	"bclaw/compiler"
-	"bclaw/runtime/campaign/admit"
 	"bclaw/compiler/plan"
+	"bclaw/runtime/campaign/admit"
 )
 
 const instructions = `bclaw runs bounded agent loops that cannot succeed without fresh evidence.
@@ -82,7 +82,7 @@ func check(ctx context.Context, _ *sdk.CallToolRequest, r checkRequest) (_ *sdk.
 		}
 	}
 	var report bytes.Buffer
-	if err := diagnostics.JSON(&report, compiler.Inspector(admit.Inspector(ctx)).Check(r.Files, r.Vars)); err != nil {
+	if err := diagnostics.JSON(&report, compiler.Check(r.Files, r.Vars, admit.Inspector(ctx))); err != nil {
 		return nil, nil, fmt.Errorf("writing the faults: %w", err)
 	}
 	return inJSON(report.Bytes()), nil, nil

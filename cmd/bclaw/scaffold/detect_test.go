@@ -82,7 +82,7 @@ func TestDetect(t *testing.T) {
 				if err := os.WriteFile(name, []byte(file.Text), 0o600); err != nil {
 					t.Fatal(err)
 				}
-				if faults := compiler.Check([]string{name}, nil); len(faults) > 0 {
+				if faults := compiler.Check([]string{name}, nil, nil); len(faults) > 0 {
 					t.Errorf("%v\n%s", faults, file.Text)
 				}
 			}

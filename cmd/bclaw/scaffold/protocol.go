@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"bclaw/compiler"
 	"bclaw/lang"
 	"bclaw/protocols"
 )
@@ -21,49 +22,36 @@ var defaultProtocol string
 // DefaultProtocol names the protocol for a person who names none.
 func DefaultProtocol() string { return strings.TrimSpace(defaultProtocol) }
 
-// ProtocolNames lists the built-in protocols.
-func ProtocolNames() []string {
-	names, _ := fs.Glob(protocols.FS, "*.hcl") // it fails only on a bad pattern
-	for i, name := range names {
-		names[i] = strings.TrimSuffix(name, ".hcl")
-	}
-	slices.Sort(names)
-	return names
-}
-
 // Protocol is a built-in protocol, with what a loop must bind.
 type Protocol struct {
 	Name, Description string
 	Roles, Commands   []string
-
-	text string
 }
 
 // LoadProtocol fails only for a name that no built-in protocol has.
 func LoadProtocol(name string) (*Protocol, error) {
-	source, err := lang.ReadBuiltin(protocols.FS, name+".hcl")
-	if err != nil {
-		return nil, fmt.Errorf("--protocol takes %s, not %q", lang.OneOf(ProtocolNames()), name)
+	outline := compiler.BuiltinOutline(name)
+	if outline == nil {
+		return nil, fmt.Errorf("--protocol takes %s, not %q", lang.OneOf(compiler.BuiltinProtocols()), name)
 	}
-	program, _ := lang.Load(source, nil) // a test loads them all
-	declared := program.Top.Only(lang.Protocol)
-	p := &Protocol{Name: name, Description: declared.Get("description").String(), text: source.Text}
-	p.gather(declared)
+	p := &Protocol{Name: name, Description: outline.Protocol.Description}
+	for step := range outline.Protocol.Walk() {
+		if phase := step.Phase; phase != nil && phase.Work != nil {
+			p.Roles = appendNew(p.Roles, phase.Work.Role)
+		} else if phase != nil {
+			p.Commands = appendNew(p.Commands, phase.Run...)
+		}
+	}
 	return p, nil
 }
 
-func (p *Protocol) gather(block *lang.Block) {
-	if role := block.Written("role"); role != nil && !slices.Contains(p.Roles, role.String()) {
-		p.Roles = append(p.Roles, role.String())
-	}
-	for _, command := range block.Written("run").List() {
-		if !slices.Contains(p.Commands, command.String()) {
-			p.Commands = append(p.Commands, command.String())
+func appendNew(names []string, more ...string) []string {
+	for _, name := range more {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
-	for _, inner := range block.Blocks {
-		p.gather(inner)
-	}
+	return names
 }
 
 // File is one to be written, by its path from the plan's folder.
@@ -73,11 +61,12 @@ type File struct{ Name, Text string }
 // They get a folder to themselves, as protocols share prompts and a copy is there to be edited.
 func (p *Protocol) Eject() []File {
 	dir := path.Join(".bclaw/protocols", p.Name)
-	files := []File{{path.Join(dir, p.Name+".hcl"), p.text}}
 	// What is embedded can be read, and the built-in protocols name their prompts in full.
+	source, _ := lang.ReadBuiltin(protocols.FS, p.Name+".hcl")
+	files := []File{{path.Join(dir, p.Name+".hcl"), source.Text}}
 	prompts, _ := fs.Glob(protocols.FS, "prompts/*")
 	for _, name := range prompts {
-		if strings.Contains(p.text, strconv.Quote(name)) {
+		if strings.Contains(source.Text, strconv.Quote(name)) {
 			text, _ := fs.ReadFile(protocols.FS, name)
 			files = append(files, File{path.Join(dir, name), string(text)})
 		}
