@@ -256,7 +256,7 @@ func TestStalePreconditionsWriteNothing(t *testing.T) {
 		check(errors.Join(os.Rename(w.path(name), w.path(to)), os.Symlink(to, w.path(name))))
 	}
 	for reason, spoil := range map[string]func(world, *Applier){
-		"a.md is not as it was":     func(w world, _ *Applier) { w.write("a.md", "740 one\r\n") },
+		"a.md has the mode 100755":  func(w world, _ *Applier) { w.write("a.md", "740 one\r\n") },
 		"new.md is not as it was":   func(w world, _ *Applier) { w.write("p/new.md", "644 three\n") },
 		"c.sh is not as it was":     func(w world, _ *Applier) { check(os.Remove(w.path("p/b c.sh"))) },
 		"a.md is a symbolic link":   func(w world, _ *Applier) { link(w, "a.md", "z.md") },
