@@ -72,6 +72,9 @@ func newEvalValidateCommand() *cobra.Command {
 		Example: "  bclaw eval validate " + evalInputs + " --json",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			p, err := f.plan(cmd.Context(), cmd)
+			if err == nil {
+				err = p.Unverifiable()
+			}
 			if err != nil {
 				return err
 			}
@@ -167,13 +170,23 @@ func (f *evalFlags) plan(ctx context.Context, cmd *cobra.Command) (_ *eval.Plan,
 	if err := errors.Join(faults[:]...); err != nil {
 		return nil, err
 	}
+	f.Infer = true
 	return eval.New(ctx, f.Experiment)
 }
 
 func (f *evalFlags) introduction(p *eval.Plan) string {
 	text := fmt.Sprintf("Experiment %s: %s, %s.", p.ID, terminal.Count(len(f.Tasks.Tasks), "task"), terminal.Count(p.Size(), "observation"))
-	if withheld := p.Withheld(); len(withheld) > 0 {
-		text += "\nKept from the adapter, as the verifier's: " + terminal.Printable(tree.List(withheld)) + "."
+	tell := func(format string, paths []string) {
+		if len(paths) > 0 {
+			text += "\n" + fmt.Sprintf(format, terminal.Printable(tree.List(paths)))
+		}
+	}
+	tell("Kept from the adapter, as the verifier's: %s. If one is the task's own file, name it with --editable.", p.Withheld())
+	tell("The adapter's to change, as its task asks for it: %s. If one is a verifier, name it with --verifier-file.", p.Subjects())
+	tell("Open to every program, as the environment names it: %s. To close one, name it with --hide.", p.Scratch())
+	tell("Run from the checkout, and not as the revision has it: %s.", p.Drifted())
+	if err := p.Unverifiable(); err != nil {
+		text += "\nwarning: a task will have no verdict: " + terminal.Printable(err.Error())
 	}
 	return text
 }

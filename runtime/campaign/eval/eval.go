@@ -63,6 +63,9 @@ type Experiment struct {
 	Editable []string
 	// Writable paths are what the programs may write besides the observation's folder.
 	Writable []string
+	// Infer takes a task set and an adapter that were written for Cairnkeep as they are: see Plan's Subjects, Scratch
+	// and Unverifiable. A script that neither the source, prepare nor the checkout has is then the adapter's to write.
+	Infer bool
 }
 
 // Arm is one configuration to observe.

@@ -209,3 +209,18 @@ func TestAVerifierThatChangesOnTheDiskStopsTheRun(t *testing.T) {
 		t.Errorf("got %v, with %+v", err, outcome.Progress)
 	}
 }
+
+// The report's schema allows only Cairnkeep's eight, whatever a form's catalogue is.
+func TestAReportListsTheStandardCapabilities(t *testing.T) {
+	e := experiment(t, "touch done", "a")
+	own := wire.Capabilities{{ID: "long.plan", Enabled: true}, {ID: "wiki"}}
+	e.Arms = []Arm{{ID: wire.Baseline, Capabilities: own}}
+	report := observeAll(t, e).Report
+	want, _ := wire.DefaultCapabilities().Without("wiki")
+	if o := report.Observations[0]; !slices.Equal(o.Expected, want) || !slices.Equal(o.Observed, want) || o.ExpectedDigest != own.Digest().Hex() {
+		t.Errorf("the report has %v and %v, with the digest %s", o.Expected, o.Observed, o.ExpectedDigest)
+	}
+	if !slices.Contains(report.Warnings, OwnCatalogue) {
+		t.Errorf("its warnings are %v", report.Warnings)
+	}
+}

@@ -96,6 +96,7 @@ func (f *folder) withhold(withheld map[string]bool) (err error) {
 		info, absent := os.Lstat(filepath.Join(f.source(), name))
 		// An absent script is the adapter's to write only if verify does more than run it.
 		decides := slices.ContainsFunc(f.task.Verify.Args, func(arg string) bool { return path.Join(f.task.Workspace.Path, arg) == name })
+		decides = decides && !slices.Contains(f.task.unwritten, name)
 		if (absent == nil && !info.IsDir() || absent != nil && decides) && plain(f.source(), path.Dir(name)) {
 			f.taken = append(f.taken, name)
 		}

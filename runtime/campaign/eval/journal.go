@@ -21,6 +21,8 @@ const (
 	journalFile = "journal.jsonl"
 	reportFile  = "report.json"
 	logsDir     = "logs"
+	lockFile    = "lock"
+	familyDir   = "family"
 )
 
 // An event has one of its last three members.

@@ -76,8 +76,10 @@ func (r *run) makeLanes(device authority.Device, count int) (lanes []*lane, err 
 	reach, env := &r.reach, environ(r.reach.writable)
 	// Loops' worktrees are copies of a checkout, task sets and all.
 	worktrees := []string{filepath.Join(device.Dir, "work"), filepath.Join(device.Dir, "spare")}
-	shared := slices.Concat(reach.secret, []string{r.dir, r.template.withheld, device.KeysDir()}, worktrees, neighbours(r.work, ""),
-		slices.DeleteFunc(neighbours(r.dir, idPrefix), func(dir string) bool { return !exists(filepath.Join(dir, journalFile)) }))
+	results := slices.DeleteFunc(neighbours(r.dir, idPrefix), func(dir string) bool { return !exists(filepath.Join(dir, journalFile)) })
+	// The kernel cannot close a folder inside one that is to take new files.
+	results = slices.DeleteFunc(append(results, r.dir), func(dir string) bool { return covered(dir, reach.scratch) })
+	shared := slices.Concat(reach.secret, []string{r.template.withheld, device.KeysDir()}, worktrees, neighbours(r.work, ""), results)
 	protected := append(slices.Clip(reach.protected), device.Dir)
 	folder := func(n int) string { return filepath.Join(r.work, strconv.Itoa(n)) }
 	for n := range count {
@@ -91,7 +93,7 @@ func (r *run) makeLanes(device authority.Device, count int) (lanes []*lane, err 
 		l.judge = launcher{confine: process.Confinement{Protected: protected, Secret: secret}, env: process.WithoutModelKeys(env)}
 		l.adapter = launcher{confine: process.Confinement{Protected: protected, Secret: slices.Concat(secret, reach.verifiers)}, env: env}
 		for role, one := range map[string]*launcher{"adapter": &l.adapter, "judge": &l.judge} {
-			one.confine.Writable = reach.writable
+			one.confine.Writable = slices.Concat(reach.writable, reach.scratch)
 			if one.supervisor, err = process.NewSupervisor(filepath.Join(r.family(), fmt.Sprint(role, n))); err != nil {
 				return nil, err
 			}

@@ -69,8 +69,8 @@ func (t *trial) fail(terminal Terminal, reason Reason, format string, args ...an
 
 // start runs a program, and sets apart its failure to start from a fault of ours.
 func (t *trial) start(ctx context.Context, l *launcher, c command, spec process.Spec) (exit process.Exit, unstarted, err error) {
-	if err := c.intact(); err != nil {
-		return exit, nil, err
+	if err := c.intact(); err != nil || c.unfound != nil {
+		return exit, c.unfound, err
 	}
 	spec.Argv, spec.Timeout, spec.Stderr = c.argv, t.folder.task.Limits.Elapsed(), t.log
 	if spec.Stdout == nil {

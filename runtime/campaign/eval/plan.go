@@ -34,6 +34,7 @@ type Plan struct {
 	adapter command
 	tasks   []task
 	reach   reach
+	drifted []string
 }
 
 // New checks all that can be checked without running a task, and writes nothing.
@@ -58,7 +59,7 @@ func New(ctx context.Context, e Experiment) (_ *Plan, err error) {
 	if err := p.fence(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.checkFiles(); err != nil {
+	if err := errors.Join(p.checkFiles(), p.findDrift(ctx)); err != nil {
 		return nil, err
 	}
 	p.Digest = p.identity()

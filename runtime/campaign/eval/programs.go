@@ -20,6 +20,8 @@ type command struct {
 	// script is the operator's own file that it runs from outside the observation's folder, if any, and sum is its digest.
 	script string
 	sum    plan.Digest
+	// unfound says why it cannot start, if that is known already.
+	unfound error
 }
 
 // intact reports whether the script is still the one that the plan's digest covers.
@@ -117,6 +119,8 @@ type task struct {
 	// scripts are the paths in the source that verify runs, and setUp those that prepare does.
 	scripts, setUp []string
 	editable       []string
+	// unwritten are those of the scripts that the adapter may write, unless prepare does.
+	unwritten []string
 }
 
 func (p *Plan) findPrograms() (err error) {
@@ -133,7 +137,9 @@ func (p *Plan) findPrograms() (err error) {
 		if t.prepare, err = f.find(t.Prepare); err != nil {
 			return set.BlameTask(i, err.Error(), "prepare", "program")
 		}
-		if t.verify, err = f.find(t.Verify); err != nil {
+		if t.verify, err = f.find(t.Verify); err != nil && p.exp.Infer {
+			t.verify = command{unfound: err}
+		} else if err != nil {
 			return set.BlameTask(i, err.Error(), "verify", "program")
 		}
 	}

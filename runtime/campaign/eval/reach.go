@@ -22,6 +22,8 @@ type reach struct {
 	withheld map[string]bool
 	// shared are the withheld paths that every task's verifier gets.
 	shared, editable []string
+	// subjects are the editable paths that were inferred, and scratch the writable ones.
+	subjects, scratch []string
 }
 
 // omits reports whether an adapter's source lacks a path.
@@ -42,6 +44,10 @@ func (p *Plan) fence(ctx context.Context) (err error) {
 	}
 	if r.editable, err = s.declared(e.Editable); err != nil {
 		return err
+	}
+	if e.Infer {
+		r.subjects = p.subjects()
+		r.editable = append(r.editable, r.subjects...)
 	}
 	for _, name := range r.shared {
 		if _, there := s.types[name]; !there {
@@ -71,6 +77,8 @@ func (p *Plan) fence(ctx context.Context) (err error) {
 			if set == e.Tasks {
 				own := &p.tasks[i]
 				own.scripts, own.setUp, own.editable = scripts, protect.Programs(commandLine(t.Prepare), own.Workspace.Path), r.editable
+				// One that the checkout has is a verifier that came after the revision.
+				own.unwritten = slices.DeleteFunc(slices.Clone(scripts), func(name string) bool { return !e.Infer || exists(filepath.Join(s.top(), name)) })
 			}
 		}
 	}
@@ -94,6 +102,9 @@ func (p *Plan) fence(ctx context.Context) (err error) {
 	}
 	if p.adapter.script != "" && covered(realPath(p.adapter.script), slices.Concat(r.secret, r.verifiers)) {
 		return e.Adapter.BlameProgram("this is in a folder that is kept from the adapter: move it out")
+	}
+	if e.Infer {
+		r.scratch = p.scratchFolders()
 	}
 	return ctx.Err()
 }

@@ -55,7 +55,7 @@ func (r *run) record(o *Observation) record {
 		Row: o.Row, Version: wire.Version, Index: o.Index, Disabled: r.exp.disabled(s.arm), ArmOrder: s.arm, State: "terminal",
 		Terminal: o.Terminal, Process: o.Process, Verifier: verifierOf(o), Verdict: o.Verdict,
 		// An adapter reports only a digest. Whether these were observed is for the status to say.
-		Expected: capabilities, Observed: capabilities, ExpectedDigest: capabilities.Digest().Hex(), Capability: o.Capability,
+		Expected: capabilities.Standard(), Observed: capabilities.Standard(), ExpectedDigest: capabilities.Digest().Hex(), Capability: o.Capability,
 		Cell: fmt.Sprintf("r%d-%s", o.Repetition, o.Task), Notes: notesOf(o), Result: o.Result,
 	}
 	if o.Capability == Valid || o.Capability == Mismatch {

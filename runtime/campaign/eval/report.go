@@ -56,6 +56,8 @@ const (
 	IncludesZero  Warning = "interval_includes_zero"
 	LaunchesLost  Warning = "launches_lost"
 	Unconfined    Warning = "unconfined"
+	ScriptDrift   Warning = "script_differs_from_revision"
+	OwnCatalogue  Warning = "own_catalogue"
 )
 
 type machine struct {
@@ -134,6 +136,7 @@ func (r *run) report() *Report {
 	report.Evidence.NoteDigests = notes[:min(len(notes), maxNotes)]
 	for warning, holds := range map[Warning]bool{
 		FrameworkOnly: e.Scope == Offline, SmallSample: len(r.tasks) < EnoughTasks, LaunchesLost: r.progress.Lost > 0, Unconfined: !process.CanConfine(),
+		ScriptDrift: len(r.drifted) > 0, OwnCatalogue: !slices.Equal(e.Arms[0].Capabilities, e.Arms[0].Capabilities.Standard()),
 	} {
 		if holds {
 			report.Warnings = append(report.Warnings, warning)
@@ -160,7 +163,8 @@ func (r *run) publish() (*Outcome, error) {
 	data = append(data, '\n')
 	outcome.ReportDigest = plan.Sum(data)
 
-	draft, err := os.OpenFile(outcome.ReportPath+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	_ = os.Remove(outcome.ReportPath + ".new") // a kill may have left one, or a program a link
+	draft, err := os.OpenFile(outcome.ReportPath+".new", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ type run struct {
 	seen []*Observation
 }
 
-func (r *run) family() string { return filepath.Join(r.dir, "family") }
+func (r *run) family() string { return filepath.Join(r.dir, familyDir) }
 
 func (r *run) logPath(id string) string { return filepath.Join(r.dir, logsDir, id+".log") }
 
@@ -65,7 +65,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (_ *Outcome, err error)
 	if err := r.makeFolder(); err != nil {
 		return nil, fmt.Errorf("cannot use the output folder: %w: name one that you can write", err)
 	}
-	lock, err := store.Disk(r.dir).Lock("lock")
+	lock, err := store.Disk(r.dir).Lock(lockFile)
 	if held, ok := errors.AsType[*store.LockedError](err); ok {
 		return nil, fmt.Errorf("experiment %s is being run by %w: let it end, or stop it and run again", p.ID, held)
 	} else if err != nil {
@@ -82,12 +82,12 @@ func (p *Plan) Run(ctx context.Context, options Options) (_ *Outcome, err error)
 		}
 	}
 	// The name follows from the folder, so that what a kill leaves is found again.
-	r.work = filepath.Join(realPath(device.Dir), "eval", plan.Sum([]byte(r.dir)).Hex()[:10])
+	r.work = filepath.Join(workRoot(device), plan.Sum([]byte(r.dir)).Hex()[:10])
 	if r.progress.Settled < r.progress.Total {
 		err = r.carryOut(ctx, device)
 	}
 	outcome, reportErr := r.publish()
-	return outcome, errors.Join(err, reportErr, workspace.RemoveAll(r.work), workspace.RemoveAll(r.family()))
+	return outcome, errors.Join(err, reportErr, removeWork(r.work), workspace.RemoveAll(r.family()))
 }
 
 func (r *run) makeFolder() error {
@@ -100,7 +100,7 @@ func (r *run) makeFolder() error {
 }
 
 func (r *run) carryOut(ctx context.Context, device authority.Device) (err error) {
-	if err := errors.Join(workspace.RemoveAll(r.work), os.MkdirAll(r.work, 0o700)); err != nil {
+	if err := claimWork(r.work, r.dir); err != nil {
 		return err
 	}
 	if r.template, err = r.makeTemplate(ctx, r.work); ctx.Err() != nil {

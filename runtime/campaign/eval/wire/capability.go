@@ -37,6 +37,15 @@ func (c Capabilities) Without(id string) (Capabilities, bool) {
 	return c, at >= 0
 }
 
+// Standard returns Cairnkeep's eight, which are all that a report can list. One that c lacks is on, as an adapter would take it.
+func (c Capabilities) Standard() Capabilities {
+	all := DefaultCapabilities()
+	for i := range all {
+		all[i].Enabled = !slices.Contains(c, Capability{all[i].ID, false})
+	}
+	return all
+}
+
 // Digest is of JSON in a fixed key order, which is not the canonical one.
 func (c Capabilities) Digest() plan.Digest {
 	rows, _ := json.Marshal(c) // cannot fail on identifiers
