@@ -22,6 +22,15 @@ func (in *inspection) canAccept() {
 	if need := max(2, stats.FewestTasks(rule.Alpha)); heldOut < need {
 		never("selection", "alpha", "add tasks, or raise the level", "p ≤ %g takes at least %d held-out tasks, and the set has %d", rule.Alpha, need, heldOut)
 	}
+	for _, guard := range rule.Guards {
+		if guard.Metric != plan.MetricPassRate {
+			continue
+		}
+		if screen, test := stats.FewestTrials(guard.Margin, rule.Screen), stats.FewestTrials(guard.Margin, rule.Alpha); explored < screen || heldOut < test {
+			never("selection", "alpha", "add tasks, or widen the guard's margin",
+				"to show that the pass rate falls by less than %g takes %d exploration and %d held-out tasks, and the sets have %d and %d", guard.Margin, screen, test, explored, heldOut)
+		}
+	}
 	if pairs := min(explored, heldOut) * form.Evaluation.Repetitions; rule.MinPairs > pairs {
 		never("selection", "min_pairs", "lower it, or add tasks or repetitions", "min_pairs is %d, and the smaller task set gives only %d", rule.MinPairs, pairs)
 	}

@@ -144,7 +144,14 @@ func compare(form *plan.Campaign, heldOut bool, in Evaluated) (*Finding, error) 
 	}
 	f := &Finding{Report: in.Report, Scope: in.Scope, Level: level, Primary: measure(form, table, rule.Metric, 0)}
 	for _, guard := range rule.Guards {
-		f.Guards = append(f.Guards, measure(form, table, guard.Metric, scaled(guard.Metric, -guard.Margin)))
+		g := measure(form, table, guard.Metric, scaled(guard.Metric, -guard.Margin))
+		if guard.Metric == plan.MetricPassRate {
+			// Every tie counts for the candidate in a sign-flip test, yet ties are also what is seen of one that
+			// ruins a margin's share of all tasks, and few of these. So the loss must be too small for that, too.
+			lost := int(max(0, -g.Worst)*float64(len(table)) + stats.Tolerance)
+			g.P = max(g.P, stats.AtMost(lost, len(table), guard.Margin))
+		}
+		f.Guards = append(f.Guards, g)
 	}
 	f.Spend = Spend{Wall: plan.Duration(in.Elapsed)}.chargeLost(form, in.Lost)
 	for i := range in.Observations {

@@ -198,3 +198,25 @@ func TestSkewedEffectsPassAlpha(t *testing.T) {
 		t.Errorf("with 20 tasks, false acceptance is %.4f for a nominal 0.025", accepted)
 	}
 }
+
+// A saving that ruins a few tasks leaves most differences at zero, which a sign-flip test takes for proof.
+func TestAGuardSeesRareLosses(t *testing.T) {
+	// The baseline all but always passes, and the last digits of its chance pick the fifth of the tasks that are ruined.
+	const width = 1e-6
+	ruinous := spending(memorising(func(chance float64) float64 {
+		if chance < 1-width*4/5 {
+			return 0
+		}
+		return 1
+	}), 0.5)
+	form := newForm(searching(1), savingTokens)
+	if accepted, _ := simulate(t, form, 1-width, 1, ruinous); accepted > form.Selection.Alpha {
+		t.Errorf("a loss of the whole margin is accepted in %.4f of campaigns", accepted)
+	}
+}
+
+func TestTrueSavingIsFound(t *testing.T) {
+	if accepted, _ := simulate(t, newForm(searching(1), savingTokens), 0.2, 1, spending(noGain, 0.5)); accepted < 0.5 {
+		t.Errorf("half the tokens at the same pass rate are accepted in %.3f of campaigns", accepted)
+	}
+}

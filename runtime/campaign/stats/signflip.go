@@ -19,9 +19,9 @@ const Tolerance = 1e-9
 // SignFlip returns the one-sided p-value for differences above null: the share
 // of the 2^n ways to sign their distances from it whose sum is at least the one seen.
 //
-// It counts all of them, over whole-number weights. Distances that share no
-// small unit are rounded to one. That ignores their signs, so the test stays
-// exact for differences that are symmetric about null.
+// It counts all of them, over whole-number weights. Differences that share no
+// small unit are rounded down to one. Lowering a difference never lowers p, so
+// the result is then at least the exact one.
 func SignFlip(differences []float64, null float64) float64 {
 	sizes, largest := make([]float64, len(differences)), 0.0
 	for i, d := range differences {
@@ -34,12 +34,13 @@ func SignFlip(differences []float64, null float64) float64 {
 	scale := float64(steps(sizes, largest)) / largest
 	weights, against := make([]int, 0, len(sizes)), 0
 	for i, size := range sizes {
-		if size > Tolerance {
-			weight := max(1, int(math.Round(size*scale)))
+		weight := int(size*scale + Tolerance)
+		if size > Tolerance && differences[i] < null {
+			weight = int(math.Ceil(size*scale - Tolerance))
+			against += weight
+		}
+		if weight > 0 {
 			weights = append(weights, weight)
-			if differences[i] < null {
-				against += weight
-			}
 		}
 	}
 	// chance[s] is that of the negative signs weighing s in all. A sum is as large if they weigh no more than was seen.
@@ -80,6 +81,22 @@ next:
 
 // FewestTasks returns the least k at which SignFlip can reach a level, since k tasks give p ≥ 2^-k.
 func FewestTasks(level float64) int { return int(math.Ceil(-math.Log2(level))) }
+
+// AtMost returns the chance of at most k events in n independent trials. The chance of each is between 0 and 1.
+func AtMost(k, n int, chance float64) float64 {
+	// In logarithms, since the first terms of a long series are too small to hold.
+	p, term := 0.0, float64(n)*math.Log1p(-chance)
+	for i := range min(k, n) + 1 {
+		p += math.Exp(term)
+		term += math.Log(float64(n-i) / float64(i+1) * chance / (1 - chance))
+	}
+	return min(1, p)
+}
+
+// FewestTrials returns the least n at which AtMost can reach a level.
+func FewestTrials(chance, level float64) int {
+	return int(math.Ceil(math.Log(level) / math.Log1p(-chance)))
+}
 
 // LogRatio returns ln(a/b) for amounts that are not negative, held within ±ln(clip).
 func LogRatio(a, b, clip float64) float64 {

@@ -81,6 +81,20 @@ func TestFewestTasks(t *testing.T) {
 	}
 }
 
+func TestAtMost(t *testing.T) {
+	for _, c := range []struct {
+		k, n         int
+		chance, want float64
+	}{{0, 20, 0.2, 0.011529}, {1, 20, 0.2, 0.069175}, {9, 3, 0.5, 1}, {4999, 9999, 0.5, 0.5}} {
+		if got := AtMost(c.k, c.n, c.chance); math.Abs(got-c.want) > 1e-6 {
+			t.Errorf("%+v: got %g", c, got)
+		}
+	}
+	if n := FewestTrials(0.1, 0.025); AtMost(0, n, 0.1) > 0.025 || AtMost(0, n-1, 0.1) <= 0.025 {
+		t.Errorf("%d trials", n)
+	}
+}
+
 func TestBootstrap(t *testing.T) {
 	if _, exists := Bootstrap([]float64{1}, "s"); exists {
 		t.Error("one value has an interval")
@@ -90,5 +104,13 @@ func TestBootstrap(t *testing.T) {
 	got, _ := Bootstrap(tosses, "s")
 	if again, _ := Bootstrap(tosses, "s"); again != got || math.Abs(got.Low-0.4) > 0.011 || math.Abs(got.High-0.6) > 0.011 {
 		t.Errorf("%+v, and then %+v", got, again)
+	}
+}
+
+// With this many tasks the unit is coarser than the distance of a tie from null.
+func TestRoundingGivesNoEvidence(t *testing.T) {
+	differences := append(slices.Repeat([]float64{0}, 4800), slices.Repeat([]float64{-1}, 200)...)
+	if p := SignFlip(differences, -0.02); p < 0.5 {
+		t.Errorf("a mean of -0.04 lies above -0.02, with p = %g", p)
 	}
 }
