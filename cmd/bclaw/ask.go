@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/term"
-
 	"bclaw/cmd/bclaw/live"
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/runtime/evidence"
@@ -18,9 +16,7 @@ import (
 	"bclaw/runtime/project"
 )
 
-func atTerminal() bool {
-	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
-}
+func atTerminal() bool { return terminal.Is(os.Stdin) && terminal.Is(os.Stderr) }
 
 // typed is a line from the terminal, and when it came.
 type typed struct {

@@ -12,8 +12,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/term"
-
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/runtime/harness"
 	"bclaw/runtime/loops"
@@ -110,7 +108,7 @@ func (t *turnLog) copy(out *os.File, name string, final bool) error {
 	}
 	t.offsets[name] += int64(len(data))
 	// With --raw, a pipe gets the exact bytes.
-	if !t.raw || term.IsTerminal(int(out.Fd())) {
+	if !t.raw || terminal.Is(out) {
 		var safe []byte
 		for line := range bytes.Lines(data) {
 			safe = append(append(safe, terminal.Printable(string(bytes.TrimRight(line, "\r\n")))...), '\n')

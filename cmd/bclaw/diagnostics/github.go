@@ -36,15 +36,15 @@ func GitHub(w io.Writer, faults lang.Diagnostics, top string) error {
 
 // annotation starts with the place, since a job's log shows the message alone.
 func annotation(d *lang.Diagnostic) string {
-	lines := []string{fmt.Sprintf("%s: %s [%s]", location(d.Range), d.Message, d.Code)}
+	lines := []string{fmt.Sprintf("%s: %s [%s]", Location(d.Range), d.Message, d.Code)}
 	for _, note := range d.Notes {
-		lines = append(lines, fmt.Sprintf("note: %s: %s", location(note.Range), note.Message))
+		lines = append(lines, fmt.Sprintf("note: %s: %s", Location(note.Range), note.Message))
 	}
 	if len(d.Trace) > 0 {
 		lines = append(lines, traceIntroduction)
 	}
 	for i, step := range d.Trace {
-		lines = append(lines, fmt.Sprintf("%d. %s: %s (%s)", i+1, step.Step, step.Message, location(step.Range)))
+		lines = append(lines, fmt.Sprintf("%d. %s: %s (%s)", i+1, step.Step, step.Message, Location(step.Range)))
 	}
 	if d.Hint != "" {
 		lines = append(lines, "hint: "+hintOf(d))

@@ -55,12 +55,12 @@ func (p printer) fault(d *lang.Diagnostic) {
 	if d.Severity == lang.Warning {
 		alarm = p.warning
 	}
-	fmt.Fprintf(p, "%s: %s: %s\n", location(d.Range), alarm.Paint(fmt.Sprintf("%s[%s]", d.Severity, d.Code)), p.strong.Paint(terminal.Printable(d.Message)))
+	fmt.Fprintf(p, "%s: %s: %s\n", Location(d.Range), alarm.Paint(fmt.Sprintf("%s[%s]", d.Severity, d.Code)), p.strong.Paint(terminal.Printable(d.Message)))
 	if p.canShow(d.Range) && d.Code != lang.SecretInPlan {
 		p.excerpt(d.Range, alarm)
 	}
 	for _, note := range d.Notes {
-		fmt.Fprintf(p, "  %s %s: %s\n", p.label.Paint("note:"), location(note.Range), terminal.Printable(note.Message))
+		fmt.Fprintf(p, "  %s %s: %s\n", p.label.Paint("note:"), Location(note.Range), terminal.Printable(note.Message))
 	}
 	if len(d.Trace) > 0 {
 		p.trace(d.Trace)
@@ -77,7 +77,7 @@ func (p printer) excerpt(r lang.Range, alarm terminal.Style) {
 	line := strconv.Itoa(r.Position().Line)
 	carets := strings.Repeat("^", max(1, terminal.Columns(marked)))
 	fmt.Fprintf(p, "  %s %s\n", p.faint.Paint(line+" |"), before+marked+terminal.Printable(after))
-	fmt.Fprintf(p, "  %s %s\n", p.faint.Paint(pad("", len(line))+" |"), pad("", terminal.Columns(before))+alarm.Paint(carets))
+	fmt.Fprintf(p, "  %s %s\n", p.faint.Paint(terminal.Pad("", len(line))+" |"), terminal.Pad("", terminal.Columns(before))+alarm.Paint(carets))
 }
 
 // trace tells the run in two columns, the step and what happens there, with the source under the second.
@@ -87,36 +87,41 @@ func (p printer) trace(steps []lang.TraceStep) {
 	names, places := 0, 0
 	for _, step := range steps {
 		names = max(names, min(widest, terminal.Columns(terminal.Printable(step.Step))))
-		places = max(places, terminal.Columns(location(step.Range)))
+		places = max(places, terminal.Columns(Location(step.Range)))
 	}
 	digits := len(strconv.Itoa(len(steps)))
 	fmt.Fprintf(p, "\n  %s\n", traceIntroduction)
 	for i, step := range steps {
 		number := fmt.Sprintf("    %*d. ", digits, i+1)
-		fmt.Fprintf(p, "%s%s  %s\n", number, p.strong.Paint(pad(terminal.Printable(step.Step), names)), terminal.Printable(step.Message))
-		source := location(step.Range)
+		fmt.Fprintf(p, "%s%s  %s\n", number, p.strong.Paint(terminal.Pad(terminal.Printable(step.Step), names)), terminal.Printable(step.Message))
+		source := Location(step.Range)
 		if p.canShow(step.Range) {
 			before, marked, after := step.Range.Excerpt()
-			source = pad(source, places) + " | " + terminal.Printable(strings.TrimSpace(before+marked+after))
+			source = terminal.Pad(source, places) + " | " + terminal.Printable(strings.TrimSpace(before+marked+after))
 		}
-		fmt.Fprintf(p, "%s  %s\n", pad("", len(number)+names), p.faint.Paint(source))
+		fmt.Fprintf(p, "%s  %s\n", terminal.Pad("", len(number)+names), p.faint.Paint(source))
 	}
 	fmt.Fprintln(p)
-}
-
-func pad(text string, columns int) string {
-	return text + strings.Repeat(" ", max(0, columns-terminal.Columns(text)))
 }
 
 func hintOf(d *lang.Diagnostic) string {
 	return terminal.Printable(strings.Join(strings.Fields(d.Hint), " "))
 }
 
-func location(r lang.Range) string {
-	name := terminal.Printable(r.Source.Name)
-	if r.IsWhole() {
-		return name
+// Excerpt writes a range's source line with a mark under it, as Text does, but never in colour.
+func Excerpt(r lang.Range) string {
+	var out strings.Builder
+	p := printer{Writer: bufio.NewWriter(&out)}
+	p.excerpt(r, p.error)
+	_ = p.Flush() // a strings.Builder takes every write
+	return out.String()
+}
+
+type palette struct{ error, warning, label, strong, faint terminal.Style }
+
+func paletteFor(w io.Writer) palette {
+	if !terminal.TakesColour(w) {
+		return palette{}
 	}
-	at := r.Position()
-	return fmt.Sprintf("%s:%d:%d", name, at.Line, at.Column)
+	return palette{error: "1;31", warning: "1;33", label: "1;36", strong: "1", faint: "2"}
 }

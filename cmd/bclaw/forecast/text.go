@@ -41,7 +41,7 @@ func (p *page) section(title string) {
 	}
 	for _, row := range p.rows {
 		if width > 0 {
-			p.WriteString("  " + row[0] + strings.Repeat(" ", max(0, width-terminal.Columns(row[0]))))
+			p.WriteString("  " + terminal.Pad(row[0], width))
 		}
 		fmt.Fprintf(p, "  %s\n", row[1])
 	}

@@ -33,7 +33,7 @@ type progress struct {
 	parents map[*plan.Step]*plan.Step
 	// went holds the steps that failed or were skipped, and shut why each cycle last went round again.
 	went map[string]mark
-	shut map[string][]string
+	shut map[string]string
 	// launches holds the latest of each slot.
 	launches map[string]launch
 
@@ -79,7 +79,7 @@ type gate struct {
 func newProgress(l *loops.Loop, now time.Time) *progress {
 	p := &progress{
 		loop: l, plan: l.Plan, parents: map[*plan.Step]*plan.Step{},
-		went: map[string]mark{}, shut: map[string][]string{}, launches: map[string]launch{},
+		went: map[string]mark{}, shut: map[string]string{}, launches: map[string]launch{},
 	}
 	for parent := range l.Plan.Protocol.Walk() {
 		for _, child := range parent.Children() {
@@ -125,7 +125,7 @@ func (p *progress) fold(e engine.Event, now time.Time) {
 	}
 	for _, d := range e.Gates {
 		if terminal.KeptGoing(e, d) {
-			p.shut[d.Step] = d.Unmet
+			p.shut[d.Step] = terminal.Unmet(d)
 		}
 	}
 }
@@ -137,7 +137,7 @@ func (p *progress) read(now time.Time) {
 	p.latest = standing{Ending: l.Ending, spend: l.Spend, budget: l.Plan.Budget, at: now, workers: workers(l, p.launches, now)}
 	p.latest.launched = len(l.Visit.At(engine.Dispatched))
 	if shut := l.Visit.Shut; shut != nil {
-		p.latest.gates = []gate{{p.step.Name, "the gate is shut: " + strings.Join(shut.Unmet, "; "), true}}
+		p.latest.gates = []gate{{p.step.Name, terminal.Unmet(*shut), true}}
 	}
 }
 
@@ -147,7 +147,7 @@ func (p *progress) standing() standing {
 	s.workers, s.gates = slices.Clone(s.workers), slices.Clone(s.gates)
 	for _, round := range slices.Backward(p.rounds) {
 		if unmet, was := p.shut[round.Step.Name]; was {
-			s.gates = append(s.gates, gate{round.Step.Name, "not done: " + strings.Join(unmet, "; "), true})
+			s.gates = append(s.gates, gate{round.Step.Name, unmet, true})
 		} else if cycle := round.Step.Cycle; cycle != nil {
 			s.gates = append(s.gates, gate{round.Step.Name, "ends when " + cycle.ExitWhen.String(), false})
 		}

@@ -92,33 +92,22 @@ type ReportJSON struct {
 }
 
 type testJSON struct {
-	Name     string        `json:"name"`
-	Kind     lang.Kind     `json:"target_kind"`
-	Target   string        `json:"target"`
-	File     string        `json:"file"`
-	Line     int           `json:"line"`
-	Passed   bool          `json:"passed"`
-	Route    []string      `json:"route"`
-	Expected []string      `json:"expected_route,omitzero"`
-	Ending   engine.Ending `json:"ending"`
-	Turns    int           `json:"turns"`
-	Failures []placeJSON   `json:"failures"`
+	Name     string              `json:"name"`
+	Kind     lang.Kind           `json:"target_kind"`
+	Target   string              `json:"target"`
+	File     string              `json:"file"`
+	Line     int                 `json:"line"`
+	Passed   bool                `json:"passed"`
+	Route    []string            `json:"route"`
+	Expected []string            `json:"expected_route,omitzero"`
+	Ending   engine.Ending       `json:"ending"`
+	Turns    int                 `json:"turns"`
+	Failures []diagnostics.Place `json:"failures"`
 }
 
 type branchesJSON struct {
-	Total  int         `json:"total"`
-	Missed []placeJSON `json:"missed"`
-}
-
-type placeJSON struct {
-	Message string `json:"message"`
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Column  int    `json:"column"`
-}
-
-func placeOf(message string, r lang.Range) placeJSON {
-	return placeJSON{message, r.Source.Name, r.Position().Line, r.Position().Column}
+	Total  int                 `json:"total"`
+	Missed []diagnostics.Place `json:"missed"`
 }
 
 // JSON returns the report in the form that --json prints.
@@ -130,14 +119,14 @@ func (r Report) JSON() ReportJSON {
 			Passed: result.Failures == nil, Route: result.Ran, Expected: result.expected(), Ending: result.Ending, Turns: result.Turns,
 		}
 		for _, failure := range result.Failures {
-			test.Failures = append(test.Failures, placeOf(failure.Message, failure.Range))
+			test.Failures = append(test.Failures, diagnostics.PlaceOf(failure.Message, failure.Range))
 		}
 		report.Tests = append(report.Tests, test)
 	}
 	if c := r.Coverage; c != nil {
 		report.Branches = &branchesJSON{Total: c.Total}
 		for _, b := range c.Missed {
-			report.Branches.Missed = append(report.Branches.Missed, placeOf(b.Owner+" "+string(b.Way), b.Range))
+			report.Branches.Missed = append(report.Branches.Missed, diagnostics.PlaceOf(b.Owner+" "+string(b.Way), b.Range))
 		}
 	}
 	return report

@@ -78,7 +78,7 @@ func Next(l *loops.Loop, delivery Delivery, say Commands) (lines []string) {
 		}
 	}
 	for _, step := range steps {
-		lines = append(lines, fmt.Sprintf("%s%*s  # %s", Printable(step.command), max(0, widest-Columns(step.command)), "", step.purpose))
+		lines = append(lines, Pad(Printable(step.command), widest)+"  # "+step.purpose)
 	}
 	return lines
 }
@@ -157,4 +157,12 @@ func mostTelling(l *loops.Loop) *evidence.Item {
 		return items[len(items)-1]
 	}
 	return l.Latest
+}
+
+// Status writes a status with its reason.
+func Status(ending engine.Ending) string {
+	if ending.Reason == "" {
+		return string(ending.Status)
+	}
+	return fmt.Sprintf("%s (%s)", ending.Status, ending.Reason)
 }

@@ -192,17 +192,28 @@ func KeptGoing(e engine.Event, d evidence.Decision) bool {
 	return d.Gate == evidence.ExitWhen && !d.Passed && e.Step == d.Step && e.Kind != engine.StepCompleted
 }
 
+// Unmet says what followed from a condition that did not hold, and why it did not.
+func Unmet(d evidence.Decision) string {
+	effect := "the gate is shut"
+	switch d.Gate {
+	case evidence.ExitWhen:
+		effect = "not done"
+	case evidence.When:
+		effect = "skipped"
+	default:
+	}
+	return effect + ": " + strings.Join(d.Unmet, "; ")
+}
+
 // gate tells of the decisions that turned the loop. An exit that is shut in mid-iteration turns nothing.
 func (n Narrator) gate(e engine.Event, d evidence.Decision) {
 	switch {
 	case d.Gate == evidence.ExitWhen && d.Passed:
 		n.in(n.Palette.Good).line(e, d.Step, "done: %s", d.Condition)
-	case KeptGoing(e, d):
-		n.in(n.Palette.Warning).line(e, d.Step, "not done: %s", strings.Join(d.Unmet, "; "))
-	case d.Gate == evidence.PhaseGate && !d.Passed:
-		n.in(n.Palette.Warning).line(e, d.Step, "the gate is shut: %s", strings.Join(d.Unmet, "; "))
+	case KeptGoing(e, d), d.Gate == evidence.PhaseGate && !d.Passed:
+		n.in(n.Palette.Warning).line(e, d.Step, "%s", Unmet(d))
 	case d.Gate == evidence.When && !d.Passed:
-		n.line(e, d.Step, "skipped: %s", strings.Join(d.Unmet, "; "))
+		n.line(e, d.Step, "%s", Unmet(d))
 	case d.Gate == evidence.StopWhen && d.Passed:
 		n.line(e, cmp.Or(d.Step, "loop"), "stops early: %s", d.Condition)
 	}
@@ -224,12 +235,4 @@ func (n Narrator) line(e engine.Event, label, format string, args ...any) {
 		fmt.Fprintf(n.Out, "%s%*s%s\n", n.Palette.Faint.Paint(label), max(1, n.margin-Columns(label)), "", n.tone.Paint(line))
 		label = ""
 	}
-}
-
-// Status writes a status with its reason.
-func Status(ending engine.Ending) string {
-	if ending.Reason == "" {
-		return string(ending.Status)
-	}
-	return fmt.Sprintf("%s (%s)", ending.Status, ending.Reason)
 }

@@ -40,10 +40,15 @@ func (p Palette) Of(outcome evidence.Outcome) Style {
 	return p.Bad
 }
 
+// Is reports whether w is a terminal.
+func Is(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 // TakesEscapes reports whether w is a terminal that obeys ANSI sequences. A Windows console shows them as text unless it is told not to.
 func TakesEscapes(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && runtime.GOOS != "windows"
+	return Is(w) && os.Getenv("TERM") != "dumb" && runtime.GOOS != "windows"
 }
 
 // TakesColour is TakesEscapes, unless NO_COLOR is set.

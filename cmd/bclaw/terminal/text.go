@@ -40,6 +40,11 @@ func Columns(s string) int {
 	return n
 }
 
+// Pad adds spaces to text until it takes that many columns.
+func Pad(text string, columns int) string {
+	return text + strings.Repeat(" ", max(0, columns-Columns(text)))
+}
+
 // Lines is Printable for text of several lines, each of which it starts with indent.
 func Lines(text, indent string) string {
 	var b strings.Builder
