@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
+	"runtime/debug"
 	"slices"
-	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
 	"bclaw/cmd/bclaw/diagnostics"
@@ -46,11 +44,14 @@ bclaw explain CODE describes a fault, with an example and its mend.`,
 		Example: "  bclaw check\n  bclaw check plan.hcl --strict --var package=./parser\n  bclaw check --format sarif > bclaw.sarif",
 		GroupID: groupPlans,
 		RunE: func(cmd *cobra.Command, named []string) error {
+			// Checking makes much garbage and keeps little, so by default the collector runs every few files.
+			debug.SetGCPercent(800)
+			debug.SetMemoryLimit(lang.MaxMemory)
 			write := checkFormats[format]
 			if write == nil {
 				return usageError{fmt.Errorf("--format takes %s, not %q", formats, format)}
 			}
-			paths, err := filesToCheck(named, search)
+			paths, err := planFiles(named, search)
 			if err != nil {
 				return err
 			}
@@ -70,33 +71,9 @@ bclaw explain CODE describes a fault, with an example and its mend.`,
 	cmd.Flags().StringVar(&format, "format", "text", formats)
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
 	cmd.Flags().BoolVar(&search.Tracked, "tracked", false, "check the files named and every plan that git tracks, as for a commit")
-	cmd.Flags().StringArrayVar(&search.Exclude, "exclude", nil, "leave out the files and folders that match this `GLOB`; repeat it for more")
+	excludeFlag(cmd, &search)
 	vars.register(cmd)
 	return cmd
-}
-
-func filesToCheck(named []string, search compiler.Search) ([]string, error) {
-	for _, glob := range search.Exclude {
-		if !doublestar.ValidatePattern(glob) {
-			return nil, usageError{fmt.Errorf("--exclude takes a glob, and %q is not one", glob)}
-		}
-	}
-	paths := slices.DeleteFunc(slices.Clone(named), search.Excludes)
-	if len(named) == 0 || search.Tracked {
-		found, err := compiler.Discover(search)
-		if err != nil {
-			return nil, err
-		}
-		paths = append(paths, found...)
-	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(paths, func(path string) bool {
-		// Not filepath.Clean: through a symbolic link, "a/../b" is not "b".
-		path = strings.TrimPrefix(filepath.ToSlash(path), "./")
-		again := seen[path]
-		seen[path] = true
-		return again
-	}), nil
 }
 
 func checkSummary(files int, faults lang.Diagnostics) string {

@@ -1,17 +1,11 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"bclaw/cmd/bclaw/diagnostics"
-	"bclaw/compiler"
 	"bclaw/compiler/plan"
-	"bclaw/lang"
 )
 
 func init() { commands = append(commands, newCompileCommand) }
@@ -37,58 +31,3 @@ func newCompileCommand() *cobra.Command {
 	flags.register(cmd)
 	return cmd
 }
-
-// planFlags are the flags of every command that turns a file into one loop.
-type planFlags struct {
-	loop, goal string
-	vars       varsFlag
-	// preview does without a goal.
-	preview bool
-}
-
-func (f *planFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.loop, "loop", "", "the loop, if the plan has several")
-	cmd.Flags().StringVar(&f.goal, "goal", "", "the goal, in place of the loop's own")
-	f.vars.register(cmd)
-}
-
-// compile prints the plan's errors, if it has any, and then returns exitFailed.
-func (f *planFlags) compile(cmd *cobra.Command, path string) (*compiler.Compiled, error) {
-	// An unset shell variable must not quietly select the plan's own goal or loop.
-	for name, value := range map[string]string{"loop": f.loop, "goal": f.goal} {
-		if value == "" && cmd.Flags().Changed(name) {
-			return nil, usageError{fmt.Errorf("--%s is empty", name)}
-		}
-	}
-	compiled, faults := compiler.Compile(path, compiler.Options{Loop: f.loop, Goal: f.goal, Vars: f.vars, Preview: f.preview})
-	if compiled == nil {
-		return nil, refuse(cmd, faults)
-	}
-	return compiled, nil
-}
-
-// refuse prints the errors that keep a file from being used.
-func refuse(cmd *cobra.Command, faults lang.Diagnostics) error {
-	return cmp.Or[error](diagnostics.Text(cmd.ErrOrStderr(), faults.Errors()), exitFailed)
-}
-
-// varsFlag gathers --var. Unlike pflag's own maps, it does not split a value at commas.
-type varsFlag map[string]string
-
-func (v *varsFlag) register(cmd *cobra.Command) {
-	*v = varsFlag{}
-	cmd.Flags().Var(v, "var", "give a variable a value; repeat it for more")
-}
-
-func (v *varsFlag) Set(arg string) error {
-	name, value, ok := strings.Cut(arg, "=")
-	if !ok || name == "" {
-		return errors.New("write NAME=VALUE")
-	}
-	(*v)[name] = value
-	return nil
-}
-
-func (*varsFlag) String() string { return "" }
-
-func (*varsFlag) Type() string { return "NAME=VALUE" }

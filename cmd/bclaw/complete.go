@@ -68,6 +68,8 @@ func flagCompletion(cmd *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc {
 		return listing(loopIDs)
 	case flag.Name == "format" && cmd.Name() == "check":
 		return listing(func(*cobra.Command, []string) []string { return slices.Sorted(maps.Keys(checkFormats)) })
+	case flag.Name == "format" && cmd.Name() == "graph":
+		return listing(func(*cobra.Command, []string) []string { return slices.Sorted(maps.Keys(graphFormats)) })
 	case flag.Name == "var":
 		return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 			names, directive := listing(variableNames)(cmd, args, typed)

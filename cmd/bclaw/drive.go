@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,37 +34,6 @@ func (s *session) register(cmd *cobra.Command) {
 
 func (s *session) offerWait() {
 	s.cmd.Flags().BoolVar(&s.wait, "wait", false, "at a usage limit, sleep until it lifts and then go on")
-}
-
-// interruption is the signal that ended a context.
-type interruption struct{ syscall.Signal }
-
-func (i interruption) Error() string { return "bclaw got the signal: " + i.String() }
-
-// interruptible returns a context that a signal ends, so that children are ended and the loop is paused.
-func interruptible(parent context.Context) context.Context {
-	ctx, cancel := context.WithCancelCause(parent)
-	signals := make(chan os.Signal, 1)
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		// Whoever started us under nohup meant it.
-		if sig != syscall.SIGHUP || !signal.Ignored(sig) {
-			signal.Notify(signals, sig)
-		}
-	}
-	// A reader of our progress that goes away must not take the loop with it.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() {
-		cancel(interruption{(<-signals).(syscall.Signal)})
-		// By then the children are gone, and only git can be holding things up. To stop there is like a crash: it loses nothing.
-		childrenGone := time.Now().Add(3 * time.Second)
-		for sig := range signals {
-			if time.Now().After(childrenGone) {
-				fmt.Fprintln(os.Stderr, "\nStopped without waiting for git. Nothing is lost: 'bclaw resume' goes on.")
-				os.Exit(128 + int(sig.(syscall.Signal)))
-			}
-		}
-	}()
-	return ctx
 }
 
 // drive runs a loop that was started or resumed, lets go of it, and reports how it stands.
@@ -137,12 +104,4 @@ func (s *session) report(ctx context.Context, p *project.Project, l *loops.Loop)
 	default:
 		return orSignal(ctx, exitPaused)
 	}
-}
-
-// orSignal returns the exit status of the signal that ended ctx, or else err.
-func orSignal(ctx context.Context, err error) error {
-	if i, ok := errors.AsType[interruption](context.Cause(ctx)); ok {
-		return exitStatus(128 + int(i.Signal))
-	}
-	return err
 }

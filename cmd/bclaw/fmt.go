@@ -10,7 +10,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"bclaw/cmd/bclaw/diagnostics"
 	"bclaw/cmd/bclaw/terminal"
@@ -43,7 +42,7 @@ With - it reads standard input and writes standard output.`,
 	var search compiler.Search
 	cmd.Flags().BoolVar(&f.check, "check", false, "write nothing: name the files that would change, and exit 1 if there are any")
 	cmd.Flags().BoolVar(&f.diff, "diff", false, "write nothing: print the changes as a unified diff")
-	cmd.Flags().StringArrayVar(&search.Exclude, "exclude", nil, "leave out the files and folders that match this `GLOB`; repeat it for more")
+	excludeFlag(cmd, &search)
 	stdinName := cmd.Flags().String("stdin-name", "stdin.hcl", "with -: the `FILE` to name in messages; its ending picks the syntax")
 	cmd.RunE = func(_ *cobra.Command, named []string) (err error) {
 		switch stdin := slices.Contains(named, "-"); {
@@ -82,7 +81,7 @@ func (f *formatting) stream(name string) error {
 }
 
 func (f *formatting) files(named []string, search compiler.Search) error {
-	given, err := filesToCheck(named, search)
+	given, err := planFiles(named, search)
 	if err != nil {
 		return err
 	}
@@ -144,30 +143,8 @@ func (f *formatting) report(name, before, after string) {
 	name = filepath.ToSlash(name)
 	patch := string(diff.Diff("a/"+name, []byte(before), "b/"+name, []byte(after)))
 	// Anywhere else it must be exact, so that it applies.
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if terminal.Is(out) {
 		patch = terminal.Lines(patch, "")
 	}
 	fmt.Fprint(out, patch)
-}
-
-// replaceFile gives a file new content, with its mode and owner, all at once or not at all.
-func replaceFile(path, content string) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	// No search for plans and no import of a folder matches this name.
-	next, err := os.CreateTemp(filepath.Dir(path), ".bclaw-fmt-*")
-	if err != nil {
-		return err
-	}
-	_, err = next.WriteString(content)
-	keepOwner(next, info)
-	if err = errors.Join(err, next.Chmod(info.Mode()), next.Sync(), next.Close()); err == nil {
-		err = os.Rename(next.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(next.Name()))
-	}
-	return nil
 }

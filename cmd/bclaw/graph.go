@@ -16,6 +16,10 @@ import (
 
 func init() { commands = append(commands, newGraphCommand) }
 
+var graphFormats = map[string]func(graph.Graph) string{
+	"text": graph.Graph.Text, "mermaid": graph.Graph.Mermaid, "dot": graph.Graph.Dot, "svg": graph.Graph.SVG,
+}
+
 func newGraphCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "graph [FILE]",
@@ -26,28 +30,20 @@ just a protocol. Without FILE, --protocol names a built-in one.`,
 		GroupID: groupPlans,
 		Args:    cobra.MaximumNArgs(1),
 	}
-	formats := map[string]func(graph.Graph) string{"text": graph.Graph.Text, "mermaid": graph.Graph.Mermaid, "dot": graph.Graph.Dot, "svg": graph.Graph.SVG}
-	names := slices.Sorted(maps.Keys(formats))
 	var vars varsFlag
 	vars.register(cmd)
 	flags := cmd.Flags()
 	format := flags.String("format", "text", "the `FORMAT`: text, mermaid, dot or svg")
 	loop := flags.String("loop", "", "the loop, if the plan has several")
 	protocol := flags.String("protocol", "", "draw the protocol with this `NAME`, and no loop")
-	// These fail only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("protocol", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return compiler.BuiltinProtocols(), cobra.ShellCompDirectiveNoFileComp
-	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := notEmpty(cmd, "loop", "protocol"); err != nil {
+			return err
+		}
 		var outline *compiler.Outline
 		switch {
-		case formats[*format] == nil:
-			return usageError{fmt.Errorf("there is no format %q: --format takes %s", *format, lang.OneOf(names))}
-		case *loop == "" && flags.Changed("loop"):
-			return usageError{errors.New("--loop is empty")}
-		case *protocol == "" && flags.Changed("protocol"):
-			return usageError{errors.New("--protocol is empty")}
+		case graphFormats[*format] == nil:
+			return usageError{fmt.Errorf("there is no format %q: --format takes %s", *format, lang.OneOf(slices.Sorted(maps.Keys(graphFormats))))}
 		case *loop != "" && *protocol != "":
 			return usageError{errors.New("give --loop or --protocol, not both")}
 		case len(args) == 1:
@@ -62,7 +58,7 @@ just a protocol. Without FILE, --protocol names a built-in one.`,
 				return usageError{fmt.Errorf("no built-in protocol is named %q: --protocol takes %s", *protocol, lang.OneOf(compiler.BuiltinProtocols()))}
 			}
 		}
-		_, err := io.WriteString(cmd.OutOrStdout(), formats[*format](graph.New(outline.Protocol, outline.Roles)))
+		_, err := io.WriteString(cmd.OutOrStdout(), graphFormats[*format](graph.New(outline.Protocol, outline.Roles)))
 		return err
 	}
 	return cmd

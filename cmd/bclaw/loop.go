@@ -2,11 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/spf13/cobra"
 
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/runtime/loops"
@@ -62,10 +57,4 @@ func delivery(ctx context.Context, p *project.Project, l *loops.Loop) (d termina
 		d.Moved = err == nil && tip != l.Tree.Commit
 	}
 	return d
-}
-
-func jsonFlag(cmd *cobra.Command, usage string) *bool { return cmd.Flags().Bool("json", false, usage) }
-
-func writeJSON[T any](out io.Writer, v T) error {
-	return json.MarshalEncode(jsontext.NewEncoder(out, jsontext.AllowInvalidUTF8(true)), v, json.Deterministic(true))
 }

@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"bclaw/cmd/bclaw/terminal"
-	"bclaw/lang"
 )
 
 // Exit statuses. One that a signal causes is 128 plus its number.
@@ -44,11 +42,6 @@ func execute() exitStatus {
 			return err
 		}
 		started = true
-		// Checking makes much garbage and keeps little, so by default the collector runs every few files.
-		if cmd.Name() == "check" {
-			debug.SetGCPercent(800)
-			debug.SetMemoryLimit(lang.MaxMemory)
-		}
 		dir := root.Flag("directory").Value.String()
 		if err := os.Chdir(dir); err != nil {
 			return usageError{fmt.Errorf("cannot change to the folder %q that -C names: %w", dir, errors.Unwrap(err))}

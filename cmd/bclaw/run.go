@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -38,8 +37,8 @@ Exit status: 0 completed, 1 invalid plan or failure, 2 wrong usage, 3 blocked,
 }
 
 func (s *session) run(flags *planFlags, path, after string) error {
-	if after == "" && s.cmd.Flags().Changed("continue") {
-		return usageError{errors.New("--continue is empty")}
+	if err := notEmpty(s.cmd, "continue"); err != nil {
+		return err
 	}
 	compiled, err := flags.compile(s.cmd, path)
 	if err != nil {

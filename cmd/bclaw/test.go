@@ -47,7 +47,7 @@ With no arguments it reads the files that bclaw check would. A test looks like t
 		if err != nil {
 			return usageError{fmt.Errorf("--run takes a regular expression: %w", err)}
 		}
-		paths, err := filesToCheck(named, compiler.Search{})
+		paths, err := planFiles(named, compiler.Search{})
 		if err != nil {
 			return err
 		}
