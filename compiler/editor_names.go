@@ -111,7 +111,7 @@ func (s *Scope) inProtocol(subject *subject, of lang.Referent) (names []Name) {
 			}
 		}
 		switch phase := st.Phase; {
-		case fitsStep(st, of):
+		case st.fits(of):
 			names = append(names, Name{Text: st.Name, Title: st.String(), At: st.header().Range})
 		case phase == nil:
 		case of == lang.ToRole && phase.Work != nil:
@@ -128,21 +128,4 @@ func (s *Scope) inProtocol(subject *subject, of lang.Referent) (names []Name) {
 		}
 	}
 	return names
-}
-
-func fitsStep(st step, of lang.Referent) bool {
-	switch of {
-	case lang.ToPhase:
-		return st.Phase != nil
-	case lang.ToAskPhase:
-		return st.Phase != nil && slices.Contains(actionsOf(st), "ask")
-	case lang.ToRolePhase:
-		return st.Phase != nil && slices.Contains(actionsOf(st), "role")
-	case lang.ToCycle:
-		return st.Iterates()
-	case lang.ToOverridable:
-		return st.Phase != nil || st.Cycle != nil
-	default:
-		return false
-	}
 }

@@ -101,12 +101,10 @@ func (r *resolver) bindMemory(s *subject) {
 			memory[category] = paths.Strings()
 		}
 	}
-	for _, st := range s.allSteps {
-		if st.Phase != nil && st.Phase.Work != nil {
-			r.usesInDoubt = r.usesInDoubt || st.value("context").HasUnknown()
-			for _, category := range st.Phase.Work.Context {
-				add(category)
-			}
+	for st, work := range s.rolePhases() {
+		r.usesInDoubt = r.usesInDoubt || st.value("context").HasUnknown()
+		for _, category := range work.Context {
+			add(category)
 		}
 	}
 	if _, everything := memory[plan.AnyCategory]; everything {

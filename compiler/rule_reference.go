@@ -21,21 +21,21 @@ func (c *checker) protocolReferences(s *subject) {
 				continue
 			}
 			at := t.owner.place(t.arg(i))
-			switch param.Name {
-			case lang.ParamCommand:
+			switch wanted := lang.ParamRefers(param.Name); wanted {
+			case lang.ToRun:
 				c.member(&s.commands, *name, at, t.essential, "no phase runs the command %q")
-			case lang.ParamRole:
+			case lang.ToRole:
 				c.member(&s.roles, *name, at, t.essential, "no phase has the role %q")
-			case lang.ParamType:
+			case lang.ToType:
 				c.member(&s.types, *name, at, t.essential, "no phase produces %q")
 			default:
-				c.stepReference(s, t, param.Name, at)
+				c.stepReference(s, t, wanted, at)
 			}
 		}
 	}
-	for _, st := range s.allSteps {
-		if p := st.Phase; p != nil && p.Work != nil && isName(p.Work.Addresses) {
-			c.member(&s.types, p.Work.Addresses, st.at("addresses"), false, "no phase produces %q")
+	for st, work := range s.rolePhases() {
+		if isName(work.Addresses) {
+			c.member(&s.types, work.Addresses, st.at("addresses"), false, "no phase produces %q")
 		}
 	}
 }
@@ -84,26 +84,15 @@ func (c *checker) findStep(s *subject, name string, at place) (step, bool) {
 	return st, found
 }
 
-func (c *checker) stepReference(s *subject, t test, param string, at place) {
+func (c *checker) stepReference(s *subject, t test, wanted lang.Referent, at place) {
 	st, found := c.findStep(s, t.Step, at)
 	if !found {
 		return
 	}
 	// A phase with no action is reported, and may have been meant as any kind.
-	does := func(action string) bool {
-		return st.Phase != nil && (len(actionsOf(st)) == 0 || slices.Contains(actionsOf(st), action))
-	}
-	fits, wanted := st.Phase != nil, "a phase"
-	switch param {
-	case lang.ParamAskPhase:
-		fits, wanted = does("ask"), "a phase with ask"
-	case lang.ParamRolePhase:
-		fits, wanted = does("role"), "a phase with a role"
-	case lang.ParamCycle:
-		fits, wanted = st.Iterates(), "a cycle or an each"
-	}
-	if !fits {
-		c.fault(lang.UnknownReference, at, "%s must name %s, and %s is not one", t.Is, wanted, st.site).Note(st.header().Range, "it is declared here")
+	anyKind := st.Phase != nil && len(actionsOf(st)) == 0 && wanted != lang.ToCycle
+	if !anyKind && !st.fits(wanted) {
+		c.fault(lang.UnknownReference, at, "%s must name a %s, and %s is not one", t.Is, wanted, st.site).Note(st.header().Range, "it is declared here")
 	}
 }
 
@@ -115,7 +104,7 @@ func (c *checker) overrideTargets(s *subject) {
 		if !found {
 			continue
 		}
-		if st.Phase == nil && st.Cycle == nil {
+		if !st.fits(lang.ToOverridable) {
 			c.fault(lang.UnknownReference, at, "an override must name a phase or a cycle, and %s is neither", st.site)
 			continue
 		}
@@ -130,11 +119,8 @@ func (c *checker) overrideTargets(s *subject) {
 }
 
 func (c *checker) memoryReferences(s *subject) {
-	for _, st := range s.allSteps {
-		if st.Phase == nil || st.Phase.Work == nil {
-			continue
-		}
-		for i, category := range st.Phase.Work.Context {
+	for st, work := range s.rolePhases() {
+		for i, category := range work.Context {
 			if _, ok := s.plan.Memory[category]; !ok {
 				c.fault(lang.UnknownReference, st.item("context", i), "%s: the plan has no memory category %q", st.site, category)
 			}
@@ -162,4 +148,22 @@ func (c *checker) declaredSpelling(kind lang.Kind, name string) string {
 		}
 		maps.Keys(builtins()[kind])(yield)
 	})
+}
+
+// fits reports whether a name of that kind may refer to the step.
+func (st step) fits(of lang.Referent) bool {
+	switch of {
+	case lang.ToPhase:
+		return st.Phase != nil
+	case lang.ToAskPhase:
+		return st.Phase != nil && slices.Contains(actionsOf(st), "ask")
+	case lang.ToRolePhase:
+		return st.Phase != nil && slices.Contains(actionsOf(st), "role")
+	case lang.ToCycle:
+		return st.Iterates()
+	case lang.ToOverridable:
+		return st.Phase != nil || st.Cycle != nil
+	default:
+		return false
+	}
 }

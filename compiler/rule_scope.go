@@ -12,9 +12,9 @@ import (
 // overlappingScopes warns of slots that write at the same time and claim the same file.
 func (c *checker) overlappingScopes(s *subject) {
 	writes := map[string]bool{}
-	for _, st := range s.allSteps {
-		if p := st.Phase; p != nil && p.Work != nil && p.Writes {
-			writes[p.Work.Role] = true
+	for st, work := range s.rolePhases() {
+		if st.Phase.Writes {
+			writes[work.Role] = true
 		}
 	}
 	type claim struct {

@@ -154,6 +154,17 @@ func (s *subject) indexTests(c *plan.Condition, owner site, essential bool) {
 	s.indexTests(c.Not, owner, false)
 }
 
+// rolePhases yields each phase that gives turns to a role.
+func (s *subject) rolePhases() iter.Seq2[step, *plan.Work] {
+	return func(yield func(step, *plan.Work) bool) {
+		for _, st := range s.allSteps {
+			if st.Phase != nil && st.Phase.Work != nil && !yield(st, st.Phase.Work) {
+				return
+			}
+		}
+	}
+}
+
 func (s *subject) protocolSite(p *plan.Protocol) site {
 	return siteOf(lang.Protocol, p.Name, s.protocols[p])
 }

@@ -34,6 +34,9 @@ type Test struct {
 	Ends Written[string]
 }
 
+// Title is how reports name the test, and what --run matches.
+func (t *Test) Title() string { return t.Target.Name + ": " + t.Name }
+
 // Line holds the outcomes of one part, in order.
 type Line struct {
 	Part     script.Part

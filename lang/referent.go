@@ -1,6 +1,6 @@
 package lang
 
-// Referent says what a name stands for, so that an editor can offer it and find it.
+// Referent says what a name stands for, so that a rule can check it, and an editor offer it and find it.
 type Referent string
 
 // The referents. Those that are top-level blocks are spelled as their Kind.
@@ -17,15 +17,15 @@ const (
 	// ToSymbol is var.NAME or local.NAME.
 	ToSymbol Referent = "symbol"
 
-	// The rest belong to one protocol.
+	// The rest belong to one protocol. Those that are steps are spelled for a message, after "a".
 	ToRole        Referent = "role"
 	ToRun         Referent = "command that a phase runs"
 	ToType        Referent = "type of artifact"
 	ToPhase       Referent = "phase"
 	ToAskPhase    Referent = "phase with ask"
 	ToRolePhase   Referent = "phase with a role"
-	ToCycle       Referent = "cycle or each"
-	ToOverridable Referent = "phase or cycle"
+	ToCycle       Referent = "cycle or an each"
+	ToOverridable Referent = "phase or a cycle"
 )
 
 // attrReferents goes by an attribute's name, which means the same in every block. A map also has keys.
@@ -53,3 +53,6 @@ var paramReferents = map[string]Referent{
 	ParamCommand: ToRun, ParamRole: ToRole, ParamType: ToType, ParamPhase: ToPhase,
 	ParamAskPhase: ToAskPhase, ParamRolePhase: ToRolePhase, ParamCycle: ToCycle,
 }
+
+// ParamRefers says what the argument for a predicate's parameter names, if anything.
+func ParamRefers(param string) Referent { return paramReferents[param] }

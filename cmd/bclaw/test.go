@@ -57,7 +57,7 @@ With no arguments it reads the files that bclaw check would. A test looks like t
 		}
 		var report rehearsal.Report
 		for _, test := range suite.Tests {
-			if filter.MatchString(test.Target.Name + ": " + test.Name) {
+			if filter.MatchString(test.Title()) {
 				report.Results = append(report.Results, rehearsal.Run(test))
 			}
 		}

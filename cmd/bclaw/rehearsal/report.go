@@ -44,7 +44,7 @@ func (r Report) Text() string {
 }
 
 func (r *Result) write(out *strings.Builder) {
-	title := terminal.Printable(r.Target.Name + ": " + r.Name)
+	title := terminal.Printable(r.Title())
 	if r.Failures == nil {
 		fmt.Fprintf(out, "ok    %s\n", title)
 		return
