@@ -107,7 +107,7 @@ var loopSchema = []*BlockSpec{
 			{Name: "report", Type: String, Choices: spell(plan.ReportGoTest, plan.ReportJUnit, plan.ReportTAP), Doc: "The format in which it lists its tests."},
 			{Name: "report_file", Type: String, Format: Path, Doc: "Where a junit report is written."},
 			{Name: "min_tests", Type: Int, Default: number(1), Doc: "The fewest passes that a report may hold."},
-			{Name: "protect", Type: Strings, Format: Glob, Doc: "Files whose change makes the command red."},
+			{Name: "protect", Type: Strings, Format: Glob, Doc: "Files whose change has the command refused."},
 		}, programAttrs...),
 	},
 	{
