@@ -114,6 +114,8 @@ func drive(ctx context.Context, config Config, round int) (again bool, err error
 
 func (d *driver) carryOut(effect engine.Effect) ([]engine.Input, error) {
 	switch effect := effect.(type) {
+	case engine.Proceed:
+		return nil, nil
 	case engine.AwaitTurns:
 		return some(d.await(effect.Seats))
 	case engine.CancelTurns:

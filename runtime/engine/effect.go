@@ -4,7 +4,7 @@ import (
 	"bclaw/compiler/plan"
 )
 
-// Effect is what the world must do next. Each is answered by an Input.
+// Effect is what the world must do next. All but Proceed are answered by an Input.
 type Effect interface{ effect() }
 
 // AwaitTurns asks for these generations to be running, and for the end of any
@@ -24,6 +24,10 @@ type RunCommand struct {
 // EmitArtifact asks for the goal or the diff: Emitted.
 type EmitArtifact struct{ What plan.Emit }
 
+// Proceed asks only for another Step, so that a long stretch without the world is saved as it goes, and can be stopped.
+type Proceed struct{}
+
+func (Proceed) effect()      {}
 func (AwaitTurns) effect()   {}
 func (CancelTurns) effect()  {}
 func (RunCommand) effect()   {}

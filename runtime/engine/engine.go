@@ -51,6 +51,9 @@ func (e *Engine) Fork() *Engine {
 	return &Engine{State: e.clone(), signer: e.signer, evaluator: e.evaluator}
 }
 
+// longestBatch is the number of events after which Step returns, though it needs nothing of the world.
+const longestBatch = 1000
+
 // Step takes the inputs in order and runs the protocol as far as it can go
 // without the world. The events must be saved, as one batch, before the effect
 // is carried out. The effect is nil once the loop is paused or closed.
@@ -64,6 +67,8 @@ func (e *Engine) Step(now time.Time, inputs ...Input) ([]Event, Effect) {
 	for e.Status == Running {
 		if effect := e.advance(); effect != nil {
 			return e.events, effect
+		} else if len(e.events) >= longestBatch {
+			return e.events, Proceed{}
 		}
 	}
 	return e.events, nil

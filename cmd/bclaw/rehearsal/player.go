@@ -79,6 +79,8 @@ func (p *player) next() (cue, bool) {
 		case engine.RunCommand:
 			c.Who = effect.Name
 			return c, true
+		case engine.Proceed:
+			p.step()
 		case engine.CancelTurns:
 			p.step(closed(effect.Seats[0], attempt.Close{Verdict: attempt.Cancelled, Failure: &attempt.Failure{Cause: attempt.CauseNotNeeded}}))
 		case engine.EmitArtifact:
