@@ -12,6 +12,7 @@ import (
 	"bclaw/compiler/plan"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/evidence"
+	"bclaw/runtime/paths"
 	"bclaw/runtime/protect"
 	"bclaw/runtime/report"
 	"bclaw/runtime/tree"
@@ -141,8 +142,8 @@ func (l *Launcher) strayLinks(name string, changes []tree.Change) []tree.Change 
 	within := func(target string) func(string) bool {
 		return func(dir string) bool {
 			dir, _ = filepath.EvalSymlinks(dir)
-			rel, err := filepath.Rel(dir, target)
-			return err == nil && filepath.IsLocal(rel)
+			_, inside := paths.Below(dir, target)
+			return inside
 		}
 	}
 	return slices.DeleteFunc(changes, func(c tree.Change) bool {

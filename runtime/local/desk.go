@@ -2,6 +2,7 @@ package local
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -31,18 +32,31 @@ func (l *Launcher) newDesk() (*desk, error) {
 	return d, errors.Join(os.Mkdir(d.dir, 0o700), os.Mkdir(d.tmp, 0o700))
 }
 
-// clear leaves a desk to the site's next child, or else removes it. What it misses, Close removes.
-func (s *site) clear(d *desk) {
-	if isBare(d.dir) && isBare(d.tmp) {
-		s.desk = d
-	} else {
-		_, _ = workspace.RemoveAll(d.told), workspace.RemoveAll(d.tmp)
+// takeDesk returns the desk of the site's last child, unless it has been touched while it stood idle.
+func (l *Launcher) takeDesk(s *site) (*desk, error) {
+	d := s.desk
+	if s.desk = nil; d != nil && d.keep() {
+		return d, nil
 	}
+	return l.newDesk()
+}
+
+// keep reports whether the desk can serve again, and otherwise removes it. What it misses, Close removes.
+func (d *desk) keep() bool {
+	if hasMode(d.told, fs.ModeDir|0o700) && isBare(d.dir) && isBare(d.tmp) {
+		return true
+	}
+	_, _ = workspace.RemoveAll(d.told), workspace.RemoveAll(d.tmp)
+	return false
+}
+
+func hasMode(name string, mode fs.FileMode) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.Mode()&^fs.ModeSetgid == mode
 }
 
 func isBare(dir string) bool {
-	info, err := os.Lstat(dir)
-	if err != nil || !info.IsDir() || info.Mode().Perm() != 0o700 {
+	if !hasMode(dir, fs.ModeDir|0o700) {
 		return false
 	}
 	entries, err := os.ReadDir(dir)
@@ -52,6 +66,12 @@ func isBare(dir string) bool {
 // tell writes over one of the files in told. Emptying it first would have ext4 flush it when it is closed.
 func (d *desk) tell(name string, text []byte) (path string, err error) {
 	path = filepath.Join(d.told, name)
+	// Confinement does not stop chmod, and without it a child can link the file into its tree.
+	if info, err := os.Lstat(path); err == nil && (info.Mode() != 0o600 || !hasOneName(info)) {
+		if err := workspace.RemoveAll(path); err != nil {
+			return "", err
+		}
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return "", err

@@ -154,11 +154,9 @@ type child struct {
 }
 
 func (l *Launcher) newChild(s *site, program plan.Program, inherited []string) (_ *child, err error) {
-	c := &child{desk: s.desk, site: s, Spec: process.Spec{Argv: program.Argv, Dir: filepath.Join(s.worktree.Root, l.Workspace.Dir)}}
-	if s.desk = nil; c.desk == nil {
-		if c.desk, err = l.newDesk(); err != nil {
-			return nil, err
-		}
+	c := &child{site: s, Spec: process.Spec{Argv: program.Argv, Dir: filepath.Join(s.worktree.Root, l.Workspace.Dir)}}
+	if c.desk, err = l.takeDesk(s); err != nil {
+		return nil, err
 	}
 	c.Env = withEnv(append(slices.Clip(inherited), "TMPDIR="+c.tmp), program.Env)
 	c.mask = l.masker(program.Env)
@@ -191,7 +189,9 @@ func (c *child) clean() {
 	if c.result != "" {
 		_ = removeLeft(c.dir, c.result)
 	}
-	c.site.clear(c.desk)
+	if c.keep() {
+		c.site.desk = c.desk
+	}
 }
 
 // run returns in words how the child failed, or "". The error is ours, never the child's.

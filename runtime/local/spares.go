@@ -33,7 +33,8 @@ func (c Config) removeOldSpares() (err error) {
 	entries, _ := os.ReadDir(all)
 	for _, entry := range entries {
 		if info, _ := entry.Info(); info != nil && time.Since(info.ModTime()) > spareLife {
-			err = errors.Join(err, workspace.RemoveAll(filepath.Join(all, entry.Name())))
+			_, failed := workspace.RemoveSpares(filepath.Join(all, entry.Name()))
+			err = errors.Join(err, failed)
 		}
 	}
 	return err

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bclaw/runtime/paths"
 )
 
 // A cache is where a tool keeps what it downloads and builds.
@@ -35,7 +37,7 @@ func BuildCaches(env []string) []string {
 	}
 	gopath, _, _ := strings.Cut(cmp.Or(goenv("GOPATH"), filepath.Join(home, "go")), ":")
 
-	paths := []string{shared}
+	wanted := []string{shared}
 	if filepath.IsAbs(shared) {
 		_ = os.MkdirAll(shared, 0o700) // a cache that cannot be made is left out below
 	}
@@ -62,10 +64,10 @@ func BuildCaches(env []string) []string {
 		{"ccache", Getenv(env, "CCACHE_DIR"), nil},
 		{"sccache", Getenv(env, "SCCACHE_DIR"), nil},
 	} {
-		paths = append(paths, c.create(env)...)
+		wanted = append(wanted, c.create(env)...)
 	}
 	for _, lock := range []string{".package-cache", ".package-cache-mutate", ".global-cache"} {
-		paths = append(paths, filepath.Join(cargo, lock))
+		wanted = append(wanted, filepath.Join(cargo, lock))
 	}
 
 	programs := programFolders(env)
@@ -74,8 +76,8 @@ func BuildCaches(env []string) []string {
 	}
 	home = realPath(home)
 	var caches []string
-	for _, path := range paths {
-		if !filepath.IsAbs(path) || !exists(path) {
+	for _, path := range wanted {
+		if !filepath.IsAbs(path) || !paths.Exists(path) {
 			continue
 		}
 		if path = realPath(path); !within(home, path) {
@@ -91,7 +93,7 @@ func (c cache) create(env []string) []string {
 		return nil
 	}
 	// A root that is there shows a tool in use, perhaps through a project's wrapper script.
-	if !exists(c.root) {
+	if !paths.Exists(c.root) {
 		if _, err := LookPath(c.tool, "", env); err != nil {
 			return nil
 		}
@@ -104,9 +106,4 @@ func (c cache) create(env []string) []string {
 		}
 	}
 	return slices.DeleteFunc(folders, func(folder string) bool { return os.MkdirAll(folder, 0o755) != nil })
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

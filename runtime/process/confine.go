@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bclaw/runtime/paths"
 )
 
 // Confinement limits where a child and its descendants write. Paths are
@@ -35,7 +37,7 @@ func (s Spec) Bounds() Bounds {
 		}
 		return out
 	})
-	missing := func(path string) bool { return !exists(path) }
+	missing := func(path string) bool { return !paths.Exists(path) }
 	return Bounds{slices.DeleteFunc(b.Writable, missing), slices.DeleteFunc(b.Protected, missing), slices.DeleteFunc(b.Secret, missing)}
 }
 

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"bclaw/runtime/paths"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -167,7 +169,7 @@ func TestBuildCaches(t *testing.T) {
 	for i := range got {
 		got[i] = strings.TrimPrefix(got[i], home)
 	}
-	if want := []string{"/.cache/pip", "/go/pkg", "/mods", "/rust/git", "/rust/registry"}; !slices.Equal(got, want) || exists(home+"/.npm") {
+	if want := []string{"/.cache/pip", "/go/pkg", "/mods", "/rust/git", "/rust/registry"}; !slices.Equal(got, want) || paths.Exists(home+"/.npm") {
 		t.Errorf("got %q, want %q and no .npm", got, want)
 	}
 	if got := BuildCaches(nil); got != nil {

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"bclaw/runtime/paths"
+
 	"pgregory.net/rapid"
 )
 
@@ -115,7 +117,7 @@ func TestLogKeepsHeadAndTail(t *testing.T) {
 
 func TestLogFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
-	if log := NewLog(path, nil); log.Close() != nil || log.Excerpt(10) != "" || exists(path) {
+	if log := NewLog(path, nil); log.Close() != nil || log.Excerpt(10) != "" || paths.Exists(path) {
 		t.Error("an empty log left a trace")
 	}
 	live := NewLog(path, nil)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"bclaw/runtime/paths"
+
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -52,7 +54,7 @@ func NewMasker(env []string) *Masker {
 }
 
 // isFile tells the path of a credential from the credential.
-func isFile(value string) bool { return filepath.IsAbs(value) && exists(value) }
+func isFile(value string) bool { return filepath.IsAbs(value) && paths.Exists(value) }
 
 func namesCredential(name string) bool {
 	if strings.HasPrefix(name, "GIT_CONFIG_KEY_") {

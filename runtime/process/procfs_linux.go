@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"bclaw/runtime/paths"
 )
 
 type procInfo struct {
@@ -79,7 +81,7 @@ func search(match func(procInfo) bool) ([]target, error) {
 // always the main one.
 var childrenFile = fmt.Sprintf("task/%d/children", os.Getpid())
 
-var listsChildren = sync.OnceValue(func() bool { return exists("/proc/self/" + childrenFile) })
+var listsChildren = sync.OnceValue(func() bool { return paths.Exists("/proc/self/" + childrenFile) })
 
 // adopted returns some of this process's children, among them every orphan.
 func adopted() []int {

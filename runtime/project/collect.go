@@ -5,20 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"bclaw/runtime/loops"
+	"bclaw/runtime/paths"
 	"bclaw/runtime/store"
 	"bclaw/runtime/worker"
 	"bclaw/runtime/workspace"
 )
 
-// Collected is what was done about one loop's leftovers.
+// Collected is what was done about the leftovers of one loop, or of one campaign.
 type Collected struct {
-	Loop      string `json:"loop_id"`
+	Loop      string `json:"loop_id,omitzero"`
+	Campaign  string `json:"campaign_id,omitzero"`
 	Worktrees int    `json:"worktrees_removed"`
 	Logs      bool   `json:"logs_removed"`
 	// Kept holds the refs made for work that had none.
@@ -54,21 +55,15 @@ func (p *Project) Collect(ctx context.Context, logsBefore time.Time) (all []Coll
 }
 
 func (p *Project) hasLeftovers(id string) bool {
-	return exists(p.workDir(id)) || exists(p.Store.FamilyDir(id))
+	return paths.Exists(p.workDir(id)) || paths.Exists(p.Store.FamilyDir(id))
 }
 
 // RemoveSpares removes the clean worktrees that were put by for the next loop, and counts them. It follows Collect.
 func (p *Project) RemoveSpares() (int, error) {
-	spares, _ := os.ReadDir(p.sparesDir())
-	if p.device.Dir == "" || len(spares) == 0 {
+	if p.device.Dir == "" {
 		return 0, nil
 	}
-	return len(spares), workspace.RemoveAll(p.sparesDir())
-}
-
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
+	return workspace.RemoveSpares(p.sparesDir())
 }
 
 func (p *Project) collect(ctx context.Context, id string, logsBefore time.Time) (done Collected, err error) {
@@ -92,7 +87,7 @@ func (p *Project) collect(ctx context.Context, id string, logsBefore time.Time) 
 	if !l.Status.Closed() {
 		return done, nil
 	}
-	if exists(l.LogDir()) && l.UpdatedAt.Before(logsBefore) {
+	if paths.Exists(l.LogDir()) && l.UpdatedAt.Before(logsBefore) {
 		if err := workspace.RemoveAll(l.LogDir()); err != nil {
 			return done, err
 		}

@@ -17,6 +17,7 @@ import (
 	"bclaw/runtime/engine"
 	"bclaw/runtime/local"
 	"bclaw/runtime/loops"
+	"bclaw/runtime/paths"
 	"bclaw/runtime/worker"
 )
 
@@ -78,7 +79,7 @@ func outsideSlots(l *loops.Loop) (slots []string) {
 
 func (p *Project) take(l *loops.Loop, turn loops.OutsideTurn) (*Assignment, error) {
 	// An offer whose folder is gone, or belongs to the store of which this is a copy, is left for a driver to replace.
-	if turn.Progress != loops.Offered || !exists(turn.Offer.Dir) || !(local.Config{Dir: p.workDir(l.Loop)}).Holds(turn.Offer.Generation.Site) {
+	if turn.Progress != loops.Offered || !paths.Exists(turn.Offer.Dir) || !(local.Config{Dir: p.workDir(l.Loop)}).Holds(turn.Offer.Generation.Site) {
 		return nil, nil
 	}
 	taken, err := assignment(l, turn.Offer)

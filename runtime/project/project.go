@@ -20,6 +20,7 @@ import (
 	"bclaw/runtime/engine"
 	"bclaw/runtime/local"
 	"bclaw/runtime/loops"
+	"bclaw/runtime/paths"
 	"bclaw/runtime/process"
 	"bclaw/runtime/seal"
 	"bclaw/runtime/store"
@@ -83,7 +84,7 @@ func (p *Project) Key() (_ seal.Key, err error) {
 // Device finds this device's folder, and creates nothing.
 func (p *Project) Device() (authority.Device, error) {
 	device, err := authority.ThisDevice()
-	if _, inside := p.relative(device.Dir); inside {
+	if _, inside := paths.Below(p.Repo.Top, device.Dir); inside {
 		err = fmt.Errorf("bclaw keeps its key and worktrees in %s, which is inside the repository, where builds and git would find them: set BCLAW_HOME to a folder outside it", device.Dir)
 	}
 	return device, err
@@ -107,12 +108,6 @@ func (p *Project) Adopt() (moved bool, err error) {
 	return p.Store.Adopt(key)
 }
 
-// relative gives an absolute path from the repository's top, if it is inside.
-func (p *Project) relative(name string) (string, bool) {
-	rel, err := filepath.Rel(p.Repo.Top, name)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}
-
 // Start opens a new loop, having first found out whether it can run. Sources
 // are the absolute paths of the plan's files; after names a closed loop to go on from, or is empty. leftOut says that the checkout has
 // uncommitted changes which the loop will not see.
@@ -130,7 +125,7 @@ func (p *Project) Start(ctx context.Context, frozen *plan.Plan, sources []string
 	}
 	var own []string
 	for _, source := range sources {
-		if rel, inside := p.relative(source); inside {
+		if rel, inside := paths.Below(p.Repo.Top, source); inside {
 			own = append(own, rel)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"bclaw/runtime/engine"
 	"bclaw/runtime/local"
 	"bclaw/runtime/loops"
+	"bclaw/runtime/paths"
 	"bclaw/runtime/store"
 )
 
@@ -74,7 +75,7 @@ func (p *Project) TakeOver(id string, order loops.Takeover) (seat engine.Seat, e
 
 // endStrays ends what a dead driver left running. It does not read the loop, so that may be damaged.
 func (p *Project) endStrays(id string) error {
-	if !exists(p.Store.FamilyDir(id)) {
+	if !paths.Exists(p.Store.FamilyDir(id)) {
 		return nil
 	}
 	lock, err := p.Store.Lock(id)

@@ -1,11 +1,13 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"bclaw/runtime/tree"
 )
@@ -61,4 +63,25 @@ func (r *Repo) conversions(ctx context.Context, t tree.ID, paths []string) (map[
 		}
 	}
 	return byPath, err
+}
+
+// checkoutSettings returns, as one text, all outside a tree that has a say in how git checks it out.
+func (r *Repo) checkoutSettings(ctx context.Context) (string, error) {
+	return r.checkout.get(func() (string, error) {
+		settings, err := r.config(ctx)
+		if err != nil {
+			return "", err
+		}
+		users := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "git", "attributes")
+		if lookup(settings, "core.attributesfile") != "" {
+			users, err = r.git.line(ctx, "config", "--type=path", "core.attributesFile")
+		}
+		all := []string{os.Getenv("GIT_LFS_SKIP_SMUDGE"), os.Getenv("GIT_ATTR_NOSYSTEM"), readLine("/etc", "gitattributes"), readLine("", users), readLine(r.CommonDir, "info/attributes")}
+		for _, s := range settings {
+			if s.converts() || strings.HasPrefix(s.key, "lfs.") {
+				all = append(all, s.key, s.value)
+			}
+		}
+		return joinRecords(all), err
+	})
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -123,9 +122,8 @@ func (r *Repo) workerConfig(user []setting) string {
 		settings[0].value = "1"
 		settings = append(settings, setting{"extensions.objectformat", r.objectFormat})
 	}
-	inherited := regexp.MustCompile(`^(filter\..*|core\.(autocrlf|eol|ignorecase|precomposeunicode|excludesfile|attributesfile))$`)
 	for _, s := range user {
-		if inherited.MatchString(s.key) {
+		if s.converts() || s.key == "core.excludesfile" {
 			settings = append(settings, s)
 		}
 		if remote, ok := strings.CutSuffix(s.key, ".promisor"); ok && s.value == "true" {

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -33,6 +34,7 @@ type Repo struct {
 
 	settings lazy[[]setting]
 	template lazy[map[string]string]
+	checkout lazy[string]
 }
 
 // Open finds the repository that holds dir.
@@ -126,6 +128,12 @@ func (l *lazy[T]) get(create func() (T, error)) (_ T, err error) {
 }
 
 type setting struct{ key, value string }
+
+// converts reports whether the setting decides how files and objects map to each other.
+func (s setting) converts() bool {
+	return strings.HasPrefix(s.key, "filter.") ||
+		slices.Contains([]string{"core.autocrlf", "core.eol", "core.ignorecase", "core.precomposeunicode", "core.attributesfile"}, s.key)
+}
 
 // config lists the user's settings, weakest first.
 func (r *Repo) config(ctx context.Context) ([]setting, error) {

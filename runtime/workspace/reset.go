@@ -55,27 +55,6 @@ func (w *Worktree) Reuse(ctx context.Context, to tree.Snapshot) error {
 
 const maxRounds = 100
 
-// Sweep removes the ignored files too from a worktree that was just reset. Settled ones stay.
-func (w *Worktree) Sweep(ctx context.Context) error {
-	var litter []string
-	w.table.walk("", func(path string) {
-		if _, tracked := w.tracked.find(path); !tracked && w.table.folders[path] == nil && !w.isSettled(path) {
-			litter = append(litter, path)
-		}
-	})
-	var err error
-	for _, path := range litter {
-		err = errors.Join(err, w.discard(path))
-	}
-	for _, sub := range w.presentSubmodules() {
-		err = errors.Join(err, sub.Sweep(ctx))
-	}
-	if err != nil || litter == nil {
-		return err
-	}
-	return w.Reset(ctx, w.at)
-}
-
 func (w *Worktree) surveyUnlocked(ctx context.Context) error {
 	if err := w.survey(ctx); err != nil {
 		return err
@@ -139,14 +118,17 @@ func (w *Worktree) retarget(ctx context.Context, to tree.Snapshot) error {
 	return w.surveyUnlocked(ctx)
 }
 
-// suspectAffected makes suspects of the files whose checkout depends on path.
-func (w *Worktree) suspectAffected(path string) {
-	if base(path) == attributesFile {
-		w.suspectAll(slices.DeleteFunc(slices.Clone(w.tracked.under(parent(path))), func(e entry) bool {
-			return isRules(e.path) || !e.mode.is(typeFile)
-		}))
+// affected returns the files whose checkout depends on path.
+func (w *Worktree) affected(path string) listing {
+	if base(path) != attributesFile {
+		return nil
 	}
+	return slices.DeleteFunc(slices.Clone(w.tracked.under(parent(path))), func(e entry) bool {
+		return isRules(e.path) || !e.mode.is(typeFile)
+	})
 }
+
+func (w *Worktree) suspectAffected(path string) { w.suspectAll(w.affected(path)) }
 
 // restore puts suspects right, and reports whether there was nothing to do. Files of rules go in a
 // round of their own, so that the tree's rules, not the worker's, decide what is kept.

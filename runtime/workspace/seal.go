@@ -141,6 +141,9 @@ func (w *Worktree) Seal(ctx context.Context, message string) (tree.Snapshot, []t
 	}
 	for _, e := range edits {
 		delete(w.suspects, e.path)
+		for _, e := range w.affected(e.path) {
+			w.handled[e.path] = true
+		}
 	}
 	return sealed, changesOf(edits), nil
 }
@@ -190,6 +193,7 @@ func (w *Worktree) hash(ctx context.Context, doubtful listing, added []string, o
 	}
 	hashed := parseListing(records, 1)
 	for _, path := range paths {
+		w.handled[path] = true
 		now, ok := hashed.find(path)
 		switch old, tracked := doubtful.find(path); {
 		case !ok:

@@ -21,6 +21,11 @@ type settlement struct {
 	content
 }
 
+// content tells a file that a worker wrote from one that a package manager linked elsewhere, which changes only its ctime.
+type content struct{ mtime, size int64 }
+
+func (s stamp) content() content { return content{s.mtime, s.size} }
+
 // settledKind marks a path in the settled file.
 type settledKind rune
 

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -9,27 +10,29 @@ import (
 	"os"
 	"path/filepath"
 
+	"bclaw/runtime/paths"
 	"bclaw/runtime/tree"
 )
 
 // A spare is a clean worktree that is put by for the next loop, since to check a large
 // tree out takes far longer than to see that no file in it has been touched.
+// Whoever renames a spare owns it, whether to use it or to remove it.
 
-const (
-	spareFile = "spare"
-	// leastSpare is the number of files below which a checkout is too quick to be worth the disk.
-	leastSpare = 2000
-)
+// leastSpare is the number of files below which a checkout is too quick to be worth the disk.
+const leastSpare = 2000
 
 // Retire removes the worktree, or if it is large, empties it of all but the tree's files and moves it to spare.
 func (w *Worktree) Retire(ctx context.Context, spare string) error {
-	if len(w.tracked) >= leastSpare && len(w.submodules) == 0 && !exists(spare) && w.putBy(ctx, spare) == nil {
+	if len(w.tracked) >= leastSpare && len(w.submodules) == 0 && !paths.Exists(spare) && w.putBy(ctx, spare) == nil {
 		return nil
 	}
 	return w.Remove()
 }
 
 func (w *Worktree) putBy(ctx context.Context, spare string) error {
+	if err := w.renameRecord(idleFile); err != nil {
+		return err
+	}
 	clear(w.settled)
 	if err := w.Reset(ctx, w.at); err != nil {
 		return err
@@ -52,7 +55,7 @@ func (w *Worktree) putBy(ctx context.Context, spare string) error {
 
 // revive claims a spare by moving it here, and resets it. The files are trusted only if its state is as it was left.
 func (w *Worktree) revive(ctx context.Context, spare string, at tree.Snapshot) error {
-	if !exists(spare) {
+	if !paths.Exists(spare) {
 		return os.ErrNotExist
 	}
 	if err := errors.Join(w.Remove(), os.Rename(spare, w.dir)); err != nil {
@@ -72,23 +75,38 @@ func (w *Worktree) revive(ctx context.Context, spare string, at tree.Snapshot) e
 	return w.Reuse(ctx, at)
 }
 
-// state digests every stamp, the settings that convert files at checkout, and the
-// boot: a power loss can take a file's content and leave its stamp. Only Linux names its boots.
-func (w *Worktree) state(ctx context.Context) (string, error) {
-	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	if err != nil {
-		return "", err
+// RemoveSpares removes a folder of spares, and counts those that it took. Loops may use the folder meanwhile.
+func RemoveSpares(dir string) (removed int, err error) {
+	spares, _ := os.ReadDir(dir)
+	for _, spare := range spares {
+		// A removal would follow a spare into the loop that claims it.
+		if claimed := filepath.Join(dir, rand.Text()); os.Rename(filepath.Join(dir, spare.Name()), claimed) == nil {
+			removed, err = removed+1, errors.Join(err, RemoveAll(claimed))
+		}
 	}
-	settings, err := w.repo.workerTemplate(ctx)
+	_ = os.Remove(dir) // it stays if a spare has come since
+	return removed, err
+}
+
+// state digests every stamp, all that decides what a checkout makes, and the boot:
+// a power loss can take a file's content and leave its stamp. Only Linux names its boots.
+func (w *Worktree) state(ctx context.Context) (string, error) {
+	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	settings, settingsErr := w.repo.checkoutSettings(ctx)
+	plain, err := w.plainFolder()
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%s %s %q %q", boot, w.at.Tree, settings["config"], settings["info/attributes"])
+	fmt.Fprintf(sum, "%s %s %q %o %o", boot, w.at.Tree, settings, plain, w.table.folders[""].stamp.mode)
 	var record []byte
 	w.table.walk("", func(path string) {
 		record = append(append(record[:0], path...), 0)
-		if s := w.table.stamp(path); !s.mode.is(typeFolder) {
+		if f := w.table.folders[path]; f != nil {
+			record = binary.AppendUvarint(record, uint64(f.stamp.mode))
+		} else if s := w.table.stamp(path); s.ctime == spoiled {
+			err = fmt.Errorf("an edit to %s might not show", path)
+		} else {
 			record = binary.AppendUvarint(binary.AppendVarint(record, s.ctime), s.inode)
 		}
 		sum.Write(record)
 	})
-	return fmt.Sprintf("%x", sum.Sum(nil)), err
+	return fmt.Sprintf("%x", sum.Sum(nil)), errors.Join(bootErr, settingsErr, err)
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 
+	"bclaw/runtime/paths"
 	"bclaw/runtime/tree"
 )
 
@@ -17,7 +17,7 @@ import (
 // submodule opens the user's copy of a gitlink. It returns nil if there is none.
 func (r *Repo) submodule(ctx context.Context, link entry) (*Repo, tree.Snapshot, error) {
 	dir := filepath.Join(r.Top, link.path)
-	if !exists(filepath.Join(dir, dotGit)) {
+	if !paths.Exists(filepath.Join(dir, dotGit)) {
 		return nil, tree.Snapshot{}, nil
 	}
 	sub, err := Open(ctx, dir)
@@ -31,14 +31,9 @@ func (r *Repo) submodule(ctx context.Context, link entry) (*Repo, tree.Snapshot,
 	return sub, tree.Snapshot{Commit: tree.Commit(link.id), Tree: tree.ID(t)}, err
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // checkSubmodules refuses a tree whose submodules cannot be made from the user's copies.
 func (r *Repo) checkSubmodules(ctx context.Context, t tree.ID) error {
-	if !exists(filepath.Join(r.Top, ".gitmodules")) {
+	if !paths.Exists(filepath.Join(r.Top, ".gitmodules")) {
 		return nil
 	}
 	entries, err := r.list(ctx, "-r", "-d", string(t))

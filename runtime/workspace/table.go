@@ -220,6 +220,9 @@ func readFolder(path string) (*folder, error) {
 // longestTick is twice the coarsest step of the kernel clock that stamps files.
 const longestTick = 20 * time.Millisecond
 
+// spoiled is a ctime that no file has.
+const spoiled = -1
+
 // age waits until clock, the file system's, has passed the fresh stamps: an edit in the same tick
 // would not change them. If that takes too long it spoils them, so that they match nothing.
 func (t *table) age(clock func() int64) {
@@ -237,7 +240,7 @@ func (t *table) age(clock func() int64) {
 	}
 	for _, s := range t.fresh {
 		if s.ctime >= now {
-			s.ctime = -1
+			s.ctime = spoiled
 		}
 	}
 	t.fresh = nil

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"bclaw/runtime/paths"
 	"bclaw/runtime/tree"
 )
 
@@ -20,7 +21,11 @@ const (
 
 // The engine's own files, beside a worktree's root.
 const (
+	// atFile records the snapshot. It is named idleFile while the files are nobody's work: in a spare, and until a worktree is ready.
 	atFile      = "at"
+	idleFile    = "idle"
+	spareFile   = "spare"
+	probeFolder = "probe"
 	settledFile = "settled"
 	indexFile   = "index"
 )
@@ -39,12 +44,17 @@ type Worktree struct {
 	dir   string
 	git   git
 	clock func() int64
+	// record is atFile or idleFile.
+	record     string
+	folderMode lazy[mode]
 
 	at       tree.Snapshot
 	tracked  listing
 	table    *table
 	suspects map[string]bool
 	settled  map[string]settlement
+	// handled has the paths that git found no fault with, but that may not be as a checkout makes them.
+	handled map[string]bool
 	// surveyed says that Seal or Changes has looked at the files since they were last reset.
 	surveyed bool
 	// submodules has every gitlink of the tree: nil if it is left empty, as in the user's checkout.
@@ -62,8 +72,8 @@ func (r *Repo) worktree(dir, root string) *Worktree {
 		"core.fileMode=true", "core.symlinks=true", "checkout.workers=0")
 	g.dir = root
 	return &Worktree{
-		Root: root, repo: r, dir: dir, git: g, clock: clockOf(dir), table: newTable(root),
-		suspects: map[string]bool{}, settled: map[string]settlement{}, submodules: map[string]*Worktree{},
+		Root: root, repo: r, dir: dir, git: g, clock: clockOf(dir), table: newTable(root), record: atFile,
+		suspects: map[string]bool{}, handled: map[string]bool{}, settled: map[string]settlement{}, submodules: map[string]*Worktree{},
 	}
 }
 
@@ -80,19 +90,31 @@ func (r *Repo) NewWorktreeFrom(ctx context.Context, spare, dir string, at tree.S
 		return nil, err
 	}
 	for _, own := range []string{r.Top, r.CommonDir} {
-		if rel, err := filepath.Rel(dir, own); err == nil && filepath.IsLocal(rel) {
+		if _, inside := paths.Below(dir, own); inside {
 			return nil, fmt.Errorf("a worktree in %s would replace the repository", dir)
 		}
 	}
-	w := r.worktree(dir, Root(dir))
+	// They are read before any checkout, so that a spare is never filed under later ones.
+	if _, err := r.checkoutSettings(ctx); err != nil {
+		return nil, err
+	}
+	idle := func() *Worktree {
+		w := r.worktree(dir, Root(dir))
+		w.record = idleFile
+		return w
+	}
+	w := idle()
 	if w.revive(ctx, spare, at) != nil {
-		w = r.worktree(dir, Root(dir))
+		w = idle()
 		err = w.create(ctx, at)
 	}
 	if err == nil && len(copyGlobs) > 0 {
 		if err = w.copyIn(copyGlobs); err == nil {
 			err = w.settle(ctx, settledCopy)
 		}
+	}
+	if err == nil {
+		err = w.renameRecord(atFile)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot make a worktree in %s: %w", dir, err), w.Remove())
@@ -159,7 +181,7 @@ func (w *Worktree) recall(ctx context.Context) (err error) {
 	if w.at != (tree.Snapshot{}) {
 		return nil
 	}
-	commit, t, ok := strings.Cut(readLine(w.dir, atFile), " ")
+	commit, t, ok := strings.Cut(readLine(w.dir, w.record), " ")
 	if !ok {
 		return fmt.Errorf("the worktree in %s was never finished: %w", w.dir, fs.ErrNotExist)
 	}
@@ -178,7 +200,7 @@ func (w *Worktree) recall(ctx context.Context) (err error) {
 // moveTo records that the worktree is at a snapshot, which edits lead to.
 func (w *Worktree) moveTo(to tree.Snapshot, edits []edit) error {
 	// One write of a fixed length, in place, so that a kill leaves the old line or the new.
-	f, err := os.OpenFile(filepath.Join(w.dir, atFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	f, err := os.OpenFile(filepath.Join(w.dir, w.record), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -192,6 +214,12 @@ func (w *Worktree) moveTo(to tree.Snapshot, edits []edit) error {
 	}
 	w.at, w.tracked, w.furnished = to, w.tracked.apply(edits), nil
 	return nil
+}
+
+func (w *Worktree) renameRecord(to string) error {
+	from := w.record
+	w.record = to
+	return os.Rename(filepath.Join(w.dir, from), filepath.Join(w.dir, to))
 }
 
 // stage makes the scratch index hold these entries alone, without stamps.
