@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,7 +13,7 @@ import (
 // Apply folds a saved event into the state. Events come from a sealed journal,
 // so this guards only against one that belongs to another plan or a later release.
 func (s *State) Apply(event Event) error {
-	name := cmp.Or(event.Phase, event.Step)
+	name := event.About()
 	at := s.nodes[name]
 	switch {
 	case at == nil:

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"bclaw/compiler/plan"
@@ -31,6 +32,9 @@ type Event struct {
 	// Gates holds every condition tested since the event before.
 	Gates []evidence.Decision `json:"gates,omitempty"`
 }
+
+// About names the phase or other step that the event concerns, if any.
+func (e Event) About() string { return cmp.Or(e.Phase, e.Step) }
 
 // Kind names an event.
 type Kind string

@@ -1,8 +1,6 @@
 package graph
 
 import (
-	"cmp"
-
 	"bclaw/runtime/engine"
 	"bclaw/runtime/evidence"
 )
@@ -64,7 +62,7 @@ func (g Graph) Route(events []engine.Event, ending engine.Ending) *Route {
 				stands.finished = true
 			}
 		}
-		name := cmp.Or(e.Phase, e.Step)
+		name := e.About()
 		if name == "" {
 			continue
 		}

@@ -99,7 +99,7 @@ func (p *progress) observe(e engine.Event, now time.Time) {
 }
 
 func (p *progress) fold(e engine.Event, now time.Time) {
-	name := cmp.Or(e.Phase, e.Step)
+	name := e.About()
 	switch e.Kind {
 	case engine.PhaseEntered, engine.StepEntered, engine.IterationStarted, engine.StepCompleted:
 		delete(p.went, name)

@@ -50,7 +50,7 @@ func (n Narrator) Tell(e engine.Event) {
 	for _, gate := range e.Gates {
 		n.gate(e, gate)
 	}
-	switch step := n.Loop.StepNamed(cmp.Or(e.Phase, e.Step)); e.Kind {
+	switch step := n.Loop.StepNamed(e.About()); e.Kind {
 	case engine.Opened:
 		n.line(e, "loop", "%s: protocol %s, on the branch %s", e.Opening.Loop, n.Loop.Plan.Protocol.Name, e.Opening.Branch)
 	case engine.Resumed:
