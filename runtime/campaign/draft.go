@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"bclaw/runtime/brief"
 	"bclaw/runtime/campaign/errand"
 	"bclaw/runtime/local"
+	"bclaw/runtime/store"
 	"bclaw/runtime/worker"
 )
 
@@ -52,6 +54,13 @@ const (
 Leave a path empty if none fits.`
 )
 
+const draftPrefix = "draft-"
+
+func (s *Store) draftConfig(device authority.Device, name string) local.Config {
+	dir := filepath.Join(errandsDir(device), name)
+	return local.Config{Repo: s.Repo, Home: device.Dir, Keys: device.KeysDir(), Dir: dir, Logs: filepath.Join(dir, "logs"), Family: filepath.Join(dir, "processes")}
+}
+
 // Draft has an agent read an objective and the repository's paths, but no file. It writes nothing in the repository.
 func (s *Store) Draft(ctx context.Context, agent plan.Agent, objective string, timeout time.Duration) (*Draft, error) {
 	head, err := s.Repo.Revision(ctx, "HEAD")
@@ -64,9 +73,17 @@ func (s *Store) Draft(ctx context.Context, agent plan.Agent, objective string, t
 	if err := errors.Join(err, noDevice, noAgent); err != nil {
 		return nil, err
 	}
-	dir, list := filepath.Join(device.Dir, "errands", "draft-"+authority.Token(8)), strings.Join(paths, "\n")+"\n"
+	config, list := s.draftConfig(device, draftPrefix+authority.Token(8)), strings.Join(paths, "\n")+"\n"
+	if err := os.MkdirAll(config.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := store.Disk(config.Dir).Lock(lockFile)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = lock.Close() }()
 	done, err := errand.Errand{
-		Config: local.Config{Repo: s.Repo, Home: device.Dir, Keys: device.KeysDir(), Dir: dir, Logs: filepath.Join(dir, "logs"), Family: filepath.Join(dir, "processes")},
+		Config: config,
 		Order: worker.Order{
 			Agent: agent, Timeout: timeout, Contract: worker.Contract{Slot: "drafter", Place: worker.Place{Phase: "draft"}},
 			Brief: brief.Brief{Sections: []brief.Section{{Title: "Your task", Text: draftTask}, {Title: "The objective", Text: objective, Data: true}}},

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"time"
 
 	"bclaw/compiler/plan"
@@ -13,6 +12,7 @@ import (
 	"bclaw/runtime/campaign/eval"
 	"bclaw/runtime/campaign/eval/wire"
 	"bclaw/runtime/campaign/stats"
+	"bclaw/runtime/paths"
 )
 
 func (p *pinned) baseline(form *plan.Campaign) eval.Arm {
@@ -55,10 +55,7 @@ func (c *Campaign) ReportsDir() string { return c.dir.Path("reports") }
 
 func (c *Campaign) output(e control.Experiment) string { return c.dir.Sub("reports").Path(e.ID) }
 
-func (c *Campaign) begun(e control.Experiment) bool {
-	_, err := os.Stat(c.output(e))
-	return err == nil
-}
+func (c *Campaign) begun(e control.Experiment) bool { return paths.Exists(c.output(e)) }
 
 // once keeps an experiment from starting over under another id, which would be a second chance at its test.
 func (c *Campaign) once(e control.Experiment, schedule *eval.Plan) error {

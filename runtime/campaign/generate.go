@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -136,6 +135,8 @@ func (c *Campaign) launch(ctx context.Context, e control.Generate, generation *a
 		if b, err = c.collect(p, done.Left, e.Most, process.NewMasker(environOf(form.Generator))); err != nil {
 			return err
 		}
+	case failure.Cause == attempt.CauseExit:
+		b.Candidates = []control.Candidate{{Invalid: "the generator exited with an error"}}
 	case failure.Cause.SpendsAttempt() && failure.Cause != attempt.CauseServer:
 		b.Candidates = []control.Candidate{{Invalid: fmt.Sprintf("the generator's run ended as %s", failure.Cause)}}
 	default:
@@ -186,23 +187,12 @@ func (c *Campaign) errand(p *pinned, e control.Generate, fence attempt.Fence) (e
 // LogDir is where the generator's output goes.
 func (c *Campaign) LogDir() string { return c.dir.Path("logs") }
 
+func errandsDir(device authority.Device) string { return filepath.Join(device.Dir, "errands") }
+
 func (c *Campaign) launcherConfig() (local.Config, error) {
 	device, err := c.home.Device()
 	return local.Config{
 		Repo: c.home.Repo, Home: device.Dir, Keys: device.KeysDir(), Logs: c.LogDir(), Family: c.dir.Path("processes"),
-		Dir: filepath.Join(device.Dir, "errands", c.home.Store.Home.Instance+"-"+c.ID),
+		Dir: filepath.Join(errandsDir(device), c.home.Store.Home.Instance+"-"+c.ID),
 	}, err
-}
-
-// sweep ends and removes what a killed driver's generator left.
-func (c *Campaign) sweep() error {
-	config, err := c.launcherConfig()
-	if _, absent := os.Stat(config.Family); err != nil || errors.Is(absent, fs.ErrNotExist) {
-		return err
-	}
-	launcher, err := local.Open(config)
-	if err != nil {
-		return err
-	}
-	return launcher.Close()
 }

@@ -3,7 +3,6 @@ package campaign
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -140,11 +139,9 @@ func (c *Campaign) here(ctx context.Context) (Preconditions, error) {
 
 // Report returns the path of the report with that digest, or "".
 func (c *Campaign) Report(digest plan.Digest) string {
-	reports := os.DirFS(c.ReportsDir())
-	names, _ := fs.Glob(reports, "*/*/report.json")
-	for _, name := range names {
-		if data, err := fs.ReadFile(reports, name); err == nil && plan.Sum(data) == digest {
-			return filepath.Join(c.ReportsDir(), name)
+	for _, path := range c.inExperiments("report.json") {
+		if data, err := os.ReadFile(path); err == nil && plan.Sum(data) == digest {
+			return path
 		}
 	}
 	return ""

@@ -3,7 +3,7 @@
 //
 //	campaigns/ID/form.json      the frozen form, as a cell
 //	campaigns/ID/journal.jsonl  the events
-//	campaigns/ID/cells/         the generator's launches, a person's decisions and wishes, the applier's ledger
+//	campaigns/ID/cells/         the generator's launches, a person's decisions and wishes, the clocks, the applier's ledger
 //	campaigns/ID/blobs/         candidates, the proposal, file contents and backups
 //	campaigns/ID/reports/NAME/  each experiment's journal and report
 //	campaigns/ID/logs/          what the generator printed
@@ -40,8 +40,13 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Of(p), nil
+}
+
+// Of returns the campaigns of an open project.
+func Of(p *project.Project) *Store {
 	root := store.Root(store.Disk(project.StoreDir(p.Repo)))
-	return &Store{p, root, root.Sub("campaigns")}, nil
+	return &Store{p, root, root.Sub("campaigns")}
 }
 
 // Campaign is one stored campaign.
