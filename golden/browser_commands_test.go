@@ -49,6 +49,20 @@ const pageOutline = `(() => {
   all('.inside', 'inside');
   all('#gates .card', 'gate', e => e.innerText.replace(/\d\d:\d\d:\d\d/g, ''));
   all('#change .add, #change .del, #change .cut, #change p', 'change');
+  // A mark's value is read off the axis, from where the browser drew it.
+  const middle = e => { const box = e.getBoundingClientRect(); return box.left + box.width / 2; };
+  all('.trial:not(.axis)', 'trial', row => {
+    const table = row.parentElement, ticks = [...table.querySelectorAll('text')], first = ticks[0], last = ticks.at(-1);
+    const value = x => (+first.textContent + (last.textContent - first.textContent) * (x - middle(first)) / (middle(last) - middle(first))).toFixed(1).replace('-0.0', '0.0');
+    const marks = [...row.querySelectorAll('.zero, .least, .interval, circle')].map(e => (e.classList[0] ?? 'estimate') + ' ' +
+      (e.matches('.interval') ? [e.x1, e.x2].map(x => value(e.ownerSVGElement.getBoundingClientRect().left + x.baseVal.value)).join(' to ') : value(middle(e))));
+    return [table.ariaLabel, parts(':scope > :not(.drawing)')(row), marks.join(', ')].join(' | ');
+  });
+  all('#evidence > p', 'evidence');
+  all('.gauge', 'gauge', e => parts(':scope > b, :scope > span')(e) + ' | ' + [...e.querySelectorAll('rect')].map(r => r.getAttribute('width')).join(' '));
+  all('.approval', 'approval', parts('b, .badge, code'));
+  all('summary.candidate', 'candidate');
+  all('#candidates .add, #candidates .del', 'diff');
   return lines.join('\n') + '\n';
 })()`
 

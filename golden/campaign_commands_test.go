@@ -124,5 +124,5 @@ func killing(ts *testscript.TestScript, args []string) {
 // unvary is scrub for what a campaign printed in stdout.
 func unvary(ts *testscript.TestScript, _ []string) {
 	text := strings.ReplaceAll(ts.ReadFile("stdout"), ts.Getenv("ID"), "<id>")
-	leaveScrubbed(ts, regexp.MustCompile(`USD, \S+ of`).ReplaceAllString(text, "USD, <duration> of"), "")
+	leaveScrubbed(ts, regexp.MustCompile(`(USD,|running time +\S+ ) \S+ of`).ReplaceAllString(text, "$1 <duration> of"), "")
 }

@@ -3,15 +3,20 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"bclaw/cmd/bclaw/page"
+	"bclaw/cmd/bclaw/plot"
 	"bclaw/cmd/bclaw/review"
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/compiler/plan"
 	"bclaw/runtime/campaign"
 	"bclaw/runtime/campaign/control"
+	"bclaw/runtime/local"
 )
 
 func init() {
@@ -47,15 +52,30 @@ func detailOf(c *campaign.Campaign) (d campaignDetail, err error) {
 func newCampaignShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show [ID]",
-		Short:   "Show a campaign's evidence, and all that its waiting gate would approve",
-		Example: "  bclaw campaign show\n  bclaw campaign show ID --json | jq .proposal",
+		Short:   "Plot a campaign's evidence and spending, and show all that its waiting gate would approve",
+		Example: "  bclaw campaign show\n  bclaw campaign show ID --html --output campaign.html\n  bclaw campaign show ID --json | jq .proposal",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	asJSON := jsonFlag(cmd, "print one JSON object, with the form, the candidates and the proposal")
+	var html pageFlags
+	html.register(cmd, "the plots, the gates and the diffs")
+	cmd.MarkFlagsMutuallyExclusive("json", "html")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, c, err := findCampaign(cmd.Context(), args, false)
+		if err := html.check(cmd); err != nil {
+			return err
+		}
+		all, c, err := findCampaign(cmd.Context(), args, false)
 		if err != nil {
 			return err
+		}
+		if html.wanted {
+			return html.write(cmd, func(out io.Writer) error {
+				return page.Campaign(out, c, local.Config{Repo: all.Repo}.ReportRepo().Mask, func() (string, error) {
+					var text strings.Builder
+					err := writeStanding(&text, c)
+					return strings.TrimLeft(text.String(), "\n"), err
+				})
+			})
 		}
 		if *asJSON {
 			detail, err := detailOf(c)
@@ -64,7 +84,7 @@ func newCampaignShowCommand() *cobra.Command {
 			}
 			return writeJSON(cmd.OutOrStdout(), detail)
 		}
-		fmt.Fprint(cmd.OutOrStdout(), review.Record(c))
+		fmt.Fprint(cmd.OutOrStdout(), review.Record(c), plot.Text(c.State, terminal.PaletteFor(cmd.OutOrStdout())))
 		return writeStanding(cmd.OutOrStdout(), c)
 	}
 	return cmd

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"io"
 	"os"
 
@@ -24,12 +23,12 @@ func newShowCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd, "print one JSON object")
 	artifact := cmd.Flags().String("artifact", "", "print the body of the latest artifact of this `TYPE`, or of the one with this id")
-	asHTML := cmd.Flags().Bool("html", false, "print one self-contained page, with the route, the timeline, the gates and the change")
-	output := cmd.Flags().StringP("output", "o", "", "with --html: write the page to `FILE`")
+	var html pageFlags
+	html.register(cmd, "the route, the timeline, the gates and the change")
 	cmd.MarkFlagsMutuallyExclusive("json", "artifact", "html")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if cmd.Flags().Changed("output") && (!*asHTML || *output == "") {
-			return usageError{errors.New("--output needs --html, and a file's name")}
+		if err := html.check(cmd); err != nil {
+			return err
 		}
 		p, l, err := readLoop(cmd.Context(), args)
 		out := cmd.OutOrStdout()
@@ -38,8 +37,8 @@ func newShowCommand() *cobra.Command {
 			return err
 		case cmd.Flags().Changed("artifact"):
 			return showArtifact(out, l, *artifact)
-		case *asHTML:
-			return showPage(cmd, p, l, *output)
+		case html.wanted:
+			return showPage(cmd, p, l, html)
 		case *asJSON:
 			described, err := l.Describe()
 			if err != nil {

@@ -62,8 +62,8 @@ func (f frame[View]) Policy() string {
 }
 
 // write parses the templates only now, so that no other command pays for them.
-func (f frame[View]) write(out io.Writer, body string) error {
-	t, err := template.New("frame.html").Funcs(template.FuncMap{"count": terminal.Count}).ParseFS(templates, "frame.html", body)
+func (f frame[View]) write(out io.Writer, body string, funcs template.FuncMap) error {
+	t, err := template.New("frame.html").Funcs(template.FuncMap{"count": terminal.Count}).Funcs(funcs).ParseFS(templates, "frame.html", body)
 	if err != nil {
 		return err
 	}

@@ -107,7 +107,7 @@ func Loop(ctx context.Context, out io.Writer, l *loops.Loop, repo Repo, delivery
 		Title:    fmt.Sprintf("Loop %s is %s", l.Loop, view.Status.Text),
 		Sections: []section{{"ending", "Ending"}, {"route", "Route"}, {"timeline", "Timeline"}, {"gates", "Gates"}, {"change", "Change"}},
 		View:     view,
-	}.write(out, "loop.html")
+	}.write(out, "loop.html", nil)
 }
 
 func completion(l *loops.Loop) string {

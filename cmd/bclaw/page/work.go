@@ -136,8 +136,8 @@ func usage(u attempt.Usage) string {
 // transcript returns what a generation did, or its streams if it has no transcript. Logs may be gone from a copy.
 func (p *loopPage) transcript(turn *engine.Turn) (string, error) {
 	var all []byte
-	for i, suffix := range []string{"transcript", "stdout", "stderr"} {
-		data, err := fs.ReadFile(os.DirFS(p.loop.LogDir()), fmt.Sprintf("%s.%d.%s", turn.ID, turn.Epoch, suffix))
+	for i, suffix := range []string{attempt.TranscriptLog, attempt.StdoutLog, attempt.StderrLog} {
+		data, err := fs.ReadFile(os.DirFS(p.loop.LogDir()), turn.ID.At(turn.Epoch)+suffix)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
