@@ -54,6 +54,7 @@ func campaignOf(b *lang.Block) *plan.Campaign {
 			Adapter: pinnedOf(evaluation, "adapter"), Verifier: evaluation.Get("verifier").Strings(),
 			Repetitions: evaluation.Get("repetitions").Int(), Seed: evaluation.Get("seed").String(),
 			Order: stanceOf(evaluation, "order"), Workspace: stanceOf(evaluation, "workspace"),
+			Editable: evaluation.Get("editable").Strings(), Writable: evaluation.Get("writable").Strings(),
 		},
 		PerRun: plan.PerRun{
 			Timeout: plan.Duration(run.Get("timeout").Duration()), OutputBytes: int64(run.Get("output_bytes").Number()),

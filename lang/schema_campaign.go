@@ -73,7 +73,7 @@ var campaignSchema = []*BlockSpec{
 	{Kind: HeldOut, Attrs: taskSetAttrs, Doc: "The tasks of the one test that can accept a candidate."},
 	{
 		Kind: Evaluation, Doc: "How a candidate is compared with the baseline.",
-		Attrs: strict(
+		Attrs: append(strict(
 			&AttrSpec{Name: "adapter", Type: String, Format: Path, Doc: "The adapter's file, from the repository's top."},
 			&AttrSpec{Name: "digest", Type: String, Doc: "That file's digest at the revision; check prints it."},
 			&AttrSpec{Name: "verifier", Type: Strings, Format: Glob, Doc: "The files on which the tasks' verdicts depend."},
@@ -81,6 +81,9 @@ var campaignSchema = []*BlockSpec{
 			&AttrSpec{Name: "seed", Type: String, Format: Name, Doc: "Decides the order of the runs, and each one's seed."},
 			stance("order", `How the arms take turns: "interleaved".`, "interleaved"),
 			stance("workspace", `Where each run happens: "fresh", a private copy.`, "fresh"),
+		),
+			&AttrSpec{Name: "editable", Type: Strings, Format: Path, Doc: "Files of the tasks' source that the adapter may change, although verify runs them."},
+			&AttrSpec{Name: "writable", Type: Strings, Format: Name, Doc: "Paths outside the repository that every run may write, such as a build cache."},
 		),
 	},
 	{

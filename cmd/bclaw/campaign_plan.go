@@ -112,6 +112,12 @@ func (o outlook) text() string {
 		mutable = append(mutable, "the capability "+id)
 	}
 	line("Changes", "%s", strings.Join(mutable, ", "))
+	if paths := form.Evaluation.Editable; len(paths) > 0 {
+		line("Editable", "%s", strings.Join(paths, ", "))
+	}
+	if paths := form.Evaluation.Writable; len(paths) > 0 {
+		line("Writable", "%s", strings.Join(paths, ", "))
+	}
 	line("Seeks", "%s %s, by at least %g", rule.Direction, rule.Metric, rule.MinGain)
 	for _, guard := range rule.Guards {
 		line("", "with %s no worse by %g", guard.Metric, guard.Margin)

@@ -90,6 +90,9 @@ type Evaluation struct {
 	Seed        string   `json:"seed"`
 	Order       Stance   `json:"order"`
 	Workspace   Stance   `json:"workspace"`
+	// Editable paths start at the top of the tasks' source. Writable ones are absolute, or start with "~/".
+	Editable []string `json:"editable,omitempty"`
+	Writable []string `json:"writable,omitempty"`
 }
 
 // Runs returns how many times the adapter runs to compare one candidate with the baseline.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/campaign/admit"
 	"bclaw/runtime/campaign/control"
 	"bclaw/runtime/campaign/eval"
 	"bclaw/runtime/campaign/eval/wire"
@@ -32,6 +33,7 @@ func (p *pinned) plan(ctx context.Context, form *plan.Campaign, e control.Experi
 		Repetitions: e.Repetitions, Seed: e.Seed, Interleave: true, Label: label,
 		Limits: wire.Limits{ElapsedMS: max(1, time.Duration(form.PerRun.Timeout).Milliseconds()), StdoutBytes: form.PerRun.OutputBytes},
 		Unseen: []*wire.TaskSet{p.exploration, p.heldOut}, VerifierGlobs: form.Evaluation.Verifier,
+		EditableNames: form.Evaluation.Editable, Writable: admit.Writable(form),
 	})
 }
 

@@ -30,6 +30,7 @@ func Check(ctx context.Context, dir string, form *plan.Campaign, sources []strin
 	heldOut := in.taskSet(ctx, "held_out", &form.HeldOut)
 	adapter := in.adapter(ctx)
 	in.capabilities()
+	in.reach()
 	in.surface(ctx, adapter, exploration, heldOut)
 	if exploration != nil && heldOut != nil {
 		in.overlap(exploration, heldOut)

@@ -61,6 +61,8 @@ type Experiment struct {
 	VerifierGlobs []string
 	// Editable files are the adapter's to change, although a verify command runs them.
 	Editable []string
+	// EditableNames are the same, from the source's top.
+	EditableNames []string
 	// Writable paths are what the programs may write besides the observation's folder.
 	Writable []string
 	// Infer takes a task set and an adapter that were written for Cairnkeep as they are: see Plan's Subjects, Scratch

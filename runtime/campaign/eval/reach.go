@@ -45,6 +45,7 @@ func (p *Plan) fence(ctx context.Context) (err error) {
 	if r.editable, err = s.declared(e.Editable); err != nil {
 		return err
 	}
+	r.editable = append(r.editable, e.EditableNames...)
 	if e.Infer {
 		r.subjects = p.subjects()
 		r.editable = append(r.editable, r.subjects...)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"bclaw/runtime/campaign/eval/wire"
 	"bclaw/runtime/tree"
@@ -78,6 +79,9 @@ type template struct {
 	open, withheld string
 }
 
+// literal makes a path into a pattern of git's. A line end cannot be escaped.
+var literal = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
+
 func (p *Plan) makeTemplate(ctx context.Context, work string) (t template, err error) {
 	dir := filepath.Join(work, "template")
 	t = template{workspace.Root(dir), filepath.Join(work, "withheld")}
@@ -95,8 +99,14 @@ func (p *Plan) makeTemplate(ctx context.Context, work string) (t template, err e
 			err = errors.Join(err, workspace.RemoveAll(filepath.Join(t.open, name)))
 		}
 	}
+	var exclude strings.Builder
 	for _, name := range p.Withheld() {
 		err = errors.Join(err, move(t.open, t.withheld, name))
+		fmt.Fprintf(&exclude, "/%s\n", literal.Replace(name))
+	}
+	// Prepare and verify get these back, and git must not call their source unclean for it.
+	if p.source.repo != nil && exclude.Len() > 0 {
+		err = errors.Join(err, writeFile(filepath.Join(t.open, ".git", "info", "exclude"), []byte(exclude.String()), 0o666))
 	}
 	return t, errors.Join(err, os.MkdirAll(t.withheld, 0o700))
 }
