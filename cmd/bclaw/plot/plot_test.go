@@ -97,3 +97,17 @@ func TestAGaugeTellsReportsFromAllowances(t *testing.T) {
 		}
 	}
 }
+
+func TestCandidatesWithoutAResultShareARow(t *testing.T) {
+	s := stateWith(plan.MetricPassRate, control.Measure{}, control.Measure{})
+	for _, invalid := range []string{"a", "b", "c", "", "", "d"} {
+		s.Trials = append(s.Trials, control.Trial{Number: len(s.Trials) + 1, Candidate: control.Candidate{Invalid: invalid}})
+	}
+	var got []string
+	for _, row := range Forests(s)[0].Groups[0].Rows {
+		got = append(got, row.Label()+" "+row.Status)
+	}
+	if want := []string{"1 ineligible", "2 ineligible", "3-5 invalid", "6-7 not run", "8 invalid"}; !slices.Equal(got, want) {
+		t.Errorf("the rows are %q, want %q", got, want)
+	}
+}
