@@ -224,3 +224,16 @@ func TestAReportListsTheStandardCapabilities(t *testing.T) {
 		t.Errorf("its warnings are %v", report.Warnings)
 	}
 }
+
+func TestAVerifiersHelpersArePinnedWithIt(t *testing.T) {
+	e := experiment(t, "true", "a")
+	dir := realPath(filepath.Dir(e.Tasks.Path))
+	files := []wire.File{{Path: "checks/judge", Content: "#!/bin/sh"}, {Path: "checks/lib/helper", Content: "false"}}
+	for _, file := range files {
+		must(0, writeFile(filepath.Join(dir, file.Path), []byte("edited"), 0o700))
+	}
+	e.Tasks, e.VerifierGlobs = taskSet(dir, "tasks", func(string) []string { return []string{"checks/judge"} }, files, "a"), []string{"checks/**"}
+	if got := must(New(t.Context(), e)).Scripts(); got[filepath.Join(dir, "checks/lib/helper")] != plan.Sum([]byte("edited")) {
+		t.Errorf("the scripts are %v", got)
+	}
+}

@@ -7,14 +7,23 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"bclaw/compiler/plan"
 )
 
 // Scripts returns the digest of each of the operator's own files that the plan runs from outside the source, by absolute path.
+// Such a verifier finds its helpers beside it, so the declared ones count too.
 func (p *Plan) Scripts() map[string]plan.Digest {
 	sums := map[string]plan.Digest{p.adapter.script: p.adapter.sum}
+	if slices.ContainsFunc(p.tasks, func(t task) bool { return t.verify.script != "" }) {
+		for name, kind := range p.source.types {
+			if file := filepath.Join(p.source.top(), name); kind.IsRegular() && covered(name, p.reach.shared) && isFile(file) {
+				sums[file] = sumOf(file)
+			}
+		}
+	}
 	for _, t := range p.tasks {
 		sums[t.prepare.script], sums[t.verify.script] = t.prepare.sum, t.verify.sum
 	}
