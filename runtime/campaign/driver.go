@@ -34,7 +34,7 @@ func (c *Campaign) Drive(ctx context.Context, options Options) error {
 		}
 		var err error
 		if inputs, err = c.next(ctx, effect, options); err != nil {
-			return fmt.Errorf("%w\nOnce that is mended, 'bclaw campaign resume %s' goes on", err, c.ID)
+			return fmt.Errorf("%w\nOnce that is mended, 'bclaw campaign resume %s' goes on", errors.Join(err, c.sweep()), c.ID)
 		} else if len(inputs) == 0 {
 			return c.sweep()
 		}
