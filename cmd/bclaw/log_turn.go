@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"bclaw/cmd/bclaw/terminal"
+	"bclaw/runtime/attempt"
 	"bclaw/runtime/harness"
 	"bclaw/runtime/loops"
 )
@@ -56,7 +57,7 @@ func (t *turnLog) tell(l loops.Sight) (done bool, err error) {
 			t.offsets = map[string]int64{}
 			fmt.Fprintf(os.Stderr, "--- turn %d (%s), epoch %d: %s in phase %s\n", turn.Number, turn.ID, a.Epoch, terminal.Printable(turn.Slot), terminal.Printable(turn.Phase))
 		}
-		base := filepath.Join(l.LogDir(), fmt.Sprintf("%s.%d", turn.ID, a.Epoch))
+		base := filepath.Join(l.LogDir(), turn.ID.At(a.Epoch))
 		if err := t.print(base, transcribed || l.IsOutside(turn.Slot), a.Ended != nil || l.Last); err != nil || a.Ended == nil {
 			return false, err
 		}
@@ -79,11 +80,11 @@ func (t *turnLog) print(base string, transcribed, final bool) error {
 		complaints = os.Stderr
 	} else if transcribed {
 		// Only at its end is it known that a CLI has left no transcript, and then its streams stand in.
-		if err := t.copy(os.Stdout, base+".transcript", final); err != nil || len(t.offsets) > 0 || !final {
+		if err := t.copy(os.Stdout, base+attempt.TranscriptLog, final); err != nil || len(t.offsets) > 0 || !final {
 			return err
 		}
 	}
-	return errors.Join(t.copy(os.Stdout, base+".stdout", final), t.copy(complaints, base+".stderr", final))
+	return errors.Join(t.copy(os.Stdout, base+attempt.StdoutLog, final), t.copy(complaints, base+attempt.StderrLog, final))
 }
 
 func (t *turnLog) copy(out *os.File, name string, final bool) error {

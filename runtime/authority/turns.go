@@ -58,15 +58,15 @@ type Standing struct {
 	Close      *attempt.Close
 }
 
-// ErrFenced refuses a decision made under a fence that is not the generation's.
-var ErrFenced = errors.New("the fence is not that of the generation")
+// errFenced refuses a decision made under a fence that is not the generation's.
+var errFenced = errors.New("the fence is not that of the generation")
 
 func (t Turns) launchCell(turn attempt.TurnID, epoch int) store.Cell[Launch] {
-	return store.Cell[Launch]{Dir: t.Dir, Name: fmt.Sprintf("%s.%d.launch", turn, epoch), Keys: t.Keys}
+	return store.Cell[Launch]{Dir: t.Dir, Name: turn.At(epoch) + ".launch", Keys: t.Keys}
 }
 
 func (t Turns) closeCell(turn attempt.TurnID, epoch int) store.Cell[attempt.Close] {
-	return store.Cell[attempt.Close]{Dir: t.Dir, Name: fmt.Sprintf("%s.%d.close", turn, epoch), Keys: t.Keys}
+	return store.Cell[attempt.Close]{Dir: t.Dir, Name: turn.At(epoch) + ".close", Keys: t.Keys}
 }
 
 // Launched reports whether a generation's launch is decided, one way or the other.
@@ -76,7 +76,7 @@ func (t Turns) Launched(turn attempt.TurnID, epoch int) bool {
 
 // LateCell holds what a fenced worker brought back.
 func (t Turns) LateCell(turn attempt.TurnID, epoch int) store.Cell[attempt.Late] {
-	return store.Cell[attempt.Late]{Dir: t.Dir, Name: fmt.Sprintf("%s.%d.late", turn, epoch), Keys: t.Keys}
+	return store.Cell[attempt.Late]{Dir: t.Dir, Name: turn.At(epoch) + ".late", Keys: t.Keys}
 }
 
 // Closed reports whether a generation has, or may have, a close cell.
@@ -153,7 +153,7 @@ func (t Turns) Close(decision attempt.Close) (held *attempt.Close, won bool, err
 		return nil, false, err
 	}
 	if launch == nil || launch.Generation.Fence != fence || launch.Verdict != Crossed && decision.Verdict == attempt.Settled {
-		return nil, false, ErrFenced
+		return nil, false, errFenced
 	}
 	decision.Launched = launch.Verdict == Crossed
 	if decision.Verdict == attempt.Retry || decision.Verdict == attempt.Takeover {

@@ -30,7 +30,7 @@ func (d *driver) runCommand(effect engine.RunCommand) (engine.Input, error) {
 			Place: d.place(), Site: d.commandSite, Name: name, Command: l.Plan.Commands[name], Owner: commandsOwner(l.Plan),
 			Tree: at, Writes: effect.Writes, Message: d.message("the command " + name),
 			Baseline: l.Baseline, Sources: l.Sources, Base: l.DiffBase,
-			Log: fmt.Sprintf("art_%d.%d", len(l.Ledger.Items)+1, i+1),
+			Log: l.RunName(i),
 		})
 		if setup, ok := errors.AsType[*worker.SetupError](err); ok {
 			return engine.Halt{Status: engine.Paused, Reason: engine.SetupFailed, Detail: setup.Detail}, nil

@@ -119,7 +119,7 @@ func (d *driver) keep(seat engine.Seat, left tree.Snapshot) (string, error) {
 	if !d.Loop.Current().Phase.Writes || left.Tree == "" || left.Tree == seat.From.Tree {
 		return "", nil
 	}
-	ref := loops.KeptRef(d.Loop.Loop, fmt.Sprintf("%s.%d", seat.ID, seat.Epoch))
+	ref := loops.KeptRef(d.Loop.Loop, seat.ID.At(seat.Epoch))
 	return ref, d.Repo.Keep(d.steady, ref, left.Commit)
 }
 

@@ -46,11 +46,6 @@ func New(state *State, signer seal.Signer, trusted seal.Verifier) *Engine {
 	return &Engine{State: state, signer: signer, evaluator: evidence.NewEvaluator(state.Plan, state.Loop, state.OpenedAt, trusted)}
 }
 
-// Fork returns an engine that goes on from the same state by itself.
-func (e *Engine) Fork() *Engine {
-	return &Engine{State: e.clone(), signer: e.signer, evaluator: e.evaluator}
-}
-
 // longestBatch is the number of events after which Step returns, though it needs nothing of the world.
 const longestBatch = 1000
 

@@ -97,3 +97,16 @@ func (x *explorer) ledger(b branch) map[string]string {
 	}
 	return facts
 }
+
+// fork returns an engine that goes on from the same state by itself.
+func (e *Engine) fork() *Engine {
+	return &Engine{State: e.clone(), signer: e.signer, evaluator: e.evaluator}
+}
+
+func (s *State) clone() *State {
+	c := *s
+	c.Ledger, c.Visit.Seats, c.frames = s.Ledger.Clone(), slices.Clone(s.Visit.Seats), slices.Clone(s.frames)
+	c.Exchanges, c.Summaries = slices.Clip(s.Exchanges), slices.Clone(s.Summaries)
+	c.runs, c.iterations, c.firstHad = maps.Clone(s.runs), maps.Clone(s.iterations), maps.Clone(s.firstHad)
+	return &c
+}

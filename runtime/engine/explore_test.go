@@ -80,7 +80,7 @@ func explore(p *plan.Plan, mostStates int) findings {
 
 func (x *explorer) follow(b branch, inputs ...Input) {
 	var events []Event
-	b.Engine = b.Fork()
+	b.Engine = b.fork()
 	events, b.effect = b.Step(noon, inputs...)
 	for _, event := range events {
 		if event.Kind == PhaseEntered {

@@ -174,7 +174,7 @@ func (d Decided) take(e *Engine) {
 	decision := evidence.Artifact{Type: e.at.Phase.Yields(), Outcome: d.Outcome, Body: d.Note}
 	switch {
 	case question.Slot != "":
-		decision.Type = TypeAnswer
+		decision.Type = typeAnswer
 		batch.add(decision, noted)
 	case d.Outcome == evidence.Approved:
 		batch.add(decision, observed, approved)
@@ -184,5 +184,5 @@ func (d Decided) take(e *Engine) {
 	e.record(e.at, Event{Kind: DecisionRecorded, Question: question, Evidence: batch.items})
 }
 
-// TypeAnswer is the type of a person's reply to an agent's question. It opens no gate.
-const TypeAnswer = "answer"
+// typeAnswer is the type of a person's reply to an agent's question. It opens no gate.
+const typeAnswer = "answer"

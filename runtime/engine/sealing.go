@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"time"
 
 	"bclaw/compiler/plan"
@@ -33,7 +32,7 @@ func (e *Engine) sealing(channel plan.Channel, producer plan.Producer, subject e
 
 func (s *sealing) add(artifact evidence.Artifact, attestations ...evidence.Attestation) {
 	e, envelope := s.engine, s.envelope
-	artifact.ID = fmt.Sprintf("art_%d", len(e.Ledger.Items)+len(s.items)+1)
+	artifact.ID = evidence.ArtifactID(len(e.Ledger.Items) + len(s.items))
 	artifact.Phase, artifact.Iteration = e.at.Name, e.iterationPath()
 	envelope.Attestations = attestations
 	if maxAge := e.Plan.Policy.MaxAge; maxAge > 0 {

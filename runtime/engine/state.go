@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -157,14 +156,6 @@ func NewState(p *plan.Plan) *State {
 	}
 	s.at = s.root
 	return s
-}
-
-func (s *State) clone() *State {
-	c := *s
-	c.Ledger, c.Visit.Seats, c.frames = s.Ledger.Clone(), slices.Clone(s.Visit.Seats), slices.Clone(s.frames)
-	c.Exchanges, c.Summaries = slices.Clip(s.Exchanges), slices.Clone(s.Summaries)
-	c.runs, c.iterations, c.firstHad = maps.Clone(s.runs), maps.Clone(s.iterations), maps.Clone(s.firstHad)
-	return &c
 }
 
 // Current returns the step that the loop is at.

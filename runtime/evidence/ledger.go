@@ -3,6 +3,7 @@ package evidence
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"bclaw/compiler/plan"
 )
@@ -15,6 +16,9 @@ type Ledger struct {
 	topics map[topic][]int
 	bodies map[authoredBody]bool
 }
+
+// ArtifactID names the item at a position in a ledger.
+func ArtifactID(position int) string { return "art_" + strconv.Itoa(position+1) }
 
 // topic is a series of items that a predicate reads.
 type topic struct {

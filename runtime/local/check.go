@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/attempt"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/evidence"
 	"bclaw/runtime/paths"
@@ -46,7 +47,7 @@ func (l *Launcher) check(ctx context.Context, check worker.Check) (worker.Checke
 	// The baseline runs first, so that nothing which an agent wrote has run at the site before it.
 	needBaseline := check.Command.Report != "" && check.Tests == nil
 	if needBaseline && check.Baseline.Tree != check.Tree.Tree {
-		before, err := l.execute(ctx, check, check.Baseline, check.Log+".baseline")
+		before, err := l.execute(ctx, check, check.Baseline, check.Log+attempt.OnBaseline)
 		if err != nil {
 			return checked, err
 		}

@@ -23,7 +23,7 @@ func (l *Launcher) runCLI(ctx context.Context, c *child, order worker.Order, bac
 	}
 	running, end := context.WithCancel(ctx)
 	defer end()
-	transcript := l.newLog(c, logName(order.Contract.Fence, "transcript"))
+	transcript := l.newLog(c, logName(order.Contract.Fence, attempt.TranscriptLog))
 	stream := cli.NewStream(transcript, c.mask, end)
 	c.Stdout, c.Stderr = stream.Writers()
 	exit, failure, complaint, err := l.runWorker(running, c, order)

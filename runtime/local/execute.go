@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/attempt"
 	"bclaw/runtime/process"
 	"bclaw/runtime/report"
 	"bclaw/runtime/tree"
@@ -58,7 +58,7 @@ func (l *Launcher) execute(ctx context.Context, check worker.Check, at tree.Snap
 	}
 	defer c.clean()
 	c.setPlace(check.Place)
-	log := l.newLog(c, logName+".log")
+	log := l.newLog(c, logName+attempt.CommandLog)
 	c.Env = append(c.Env, "BCLAW_BASE_COMMIT="+string(check.Base))
 	c.Timeout, c.Stdout, c.Stderr = time.Duration(command.Timeout), log, log
 
@@ -79,7 +79,7 @@ func (l *Launcher) execute(ctx context.Context, check worker.Check, at tree.Snap
 	switch command.Report {
 	case plan.ReportGoTest, plan.ReportTAP:
 		// The stream is for the reader, which passes on what matters in it.
-		readable = l.newLog(c, logName+".stderr")
+		readable = l.newLog(c, logName+attempt.StderrLog)
 		r, w := io.Pipe()
 		done := make(chan struct{})
 		go func() { read(r, nil); close(done) }()
@@ -105,13 +105,4 @@ func (l *Launcher) execute(ctx context.Context, check worker.Check, at tree.Snap
 	}
 	e.output = strings.TrimSpace(c.mask.Mask(failures.String()) + "\n" + readable.Excerpt(maxOutput))
 	return e, errors.Join(err, log.Close(), readable.Close(), ctx.Err())
-}
-
-// removeLeft removes a file below a folder, if it is there, and follows no link out of the folder.
-func removeLeft(dir, name string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(root.RemoveAll(name), root.Close())
 }

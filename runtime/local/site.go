@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/attempt"
 	"bclaw/runtime/process"
 	"bclaw/runtime/protect"
 	"bclaw/runtime/tree"
@@ -140,7 +141,7 @@ func (l *Launcher) checkOut(ctx context.Context, s *site, name string, at tree.S
 		}
 	}
 	*s = site{}
-	s.worktree, err = l.Repo.NewWorktreeFrom(ctx, l.spare(name), l.siteDir(name), at, l.Workspace.Copy)
+	s.worktree, err = l.Repo.NewWorktree(ctx, l.spare(name), l.siteDir(name), at, l.Workspace.Copy)
 	return err
 }
 
@@ -159,7 +160,7 @@ func (l *Launcher) setUp(ctx context.Context, s *site, name string, owner plan.P
 		return err
 	}
 	defer c.clean()
-	log := l.newLog(c, "setup-"+name+".log")
+	log := l.newLog(c, "setup-"+name+attempt.CommandLog)
 	c.Timeout, c.Stdout, c.Stderr = setupTimeout, log, log
 	for _, c.Argv = range l.Workspace.Setup {
 		_, failure, err := l.run(ctx, c)

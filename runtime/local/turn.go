@@ -23,9 +23,6 @@ import (
 	"bclaw/runtime/workspace"
 )
 
-// maxResult bounds the result file and the part of the final message that is searched for a result.
-const maxResult = worker.MaxResult
-
 // Launch implements worker.Launcher.
 func (l *Launcher) Launch(ctx context.Context, order worker.Order) (worker.Return, error) {
 	back, err := l.launch(ctx, order)
@@ -91,7 +88,7 @@ func (l *Launcher) runCommand(ctx context.Context, c *child, order worker.Order,
 	if _, err := c.instruct(order, c.dir); err != nil {
 		return err
 	}
-	final := process.NewTail(maxResult)
+	final := process.NewTail(worker.MaxResult)
 	c.Argv, c.Stdout, c.Stderr = slices.Concat(order.Agent.Argv, order.Agent.Args), final, io.Discard
 	_, back.Failure, _, err = l.runWorker(ctx, c, order)
 	back.Final = c.mask.Overwrite(final.Bytes())
@@ -99,15 +96,13 @@ func (l *Launcher) runCommand(ctx context.Context, c *child, order worker.Order,
 	return err
 }
 
-func logName(fence attempt.Fence, kind string) string {
-	return fmt.Sprintf("%s.%d.%s", fence.Turn, fence.Epoch, kind)
-}
+func logName(fence attempt.Fence, ending string) string { return fence.Turn.At(fence.Epoch) + ending }
 
 // Recall implements worker.Launcher. The logs are masked already.
 func (l *Launcher) Recall(fence attempt.Fence) string {
-	text, err := os.ReadFile(filepath.Join(l.Logs, logName(fence, "transcript")))
+	text, err := os.ReadFile(filepath.Join(l.Logs, logName(fence, attempt.TranscriptLog)))
 	if err != nil {
-		text, _ = os.ReadFile(filepath.Join(l.Logs, logName(fence, "stdout")))
+		text, _ = os.ReadFile(filepath.Join(l.Logs, logName(fence, attempt.StdoutLog)))
 	}
 	return lastLines(text)
 }
@@ -124,7 +119,7 @@ func lastLines(output []byte) string {
 
 // runWorker runs a child and logs its streams. It returns the failure that its way of ending shows, and a part of its stderr.
 func (l *Launcher) runWorker(ctx context.Context, c *child, order worker.Order) (_ process.Exit, _ *attempt.Failure, complaint string, _ error) {
-	stdout, stderr := l.newLog(c, logName(order.Contract.Fence, "stdout")), l.newLog(c, logName(order.Contract.Fence, "stderr"))
+	stdout, stderr := l.newLog(c, logName(order.Contract.Fence, attempt.StdoutLog)), l.newLog(c, logName(order.Contract.Fence, attempt.StderrLog))
 	c.Timeout, c.Stdout, c.Stderr = order.Timeout, io.MultiWriter(stdout, c.Stdout), io.MultiWriter(stderr, c.Stderr)
 	exit, how, err := l.run(ctx, c)
 	complaint = stderr.Excerpt(1500)
@@ -180,9 +175,9 @@ func (c *child) readResult() ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, maxResult+1))
-	if len(data) > maxResult {
-		return nil, fmt.Errorf("it is larger than %d MB", maxResult>>20)
+	data, err := io.ReadAll(io.LimitReader(file, worker.MaxResult+1))
+	if len(data) > worker.MaxResult {
+		return nil, fmt.Errorf("it is larger than %d MB", worker.MaxResult>>20)
 	}
 	return data, err
 }

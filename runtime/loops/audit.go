@@ -97,7 +97,7 @@ func (l *Loop) auditClose(line int, event engine.Event) error {
 	if err != nil {
 		return err
 	}
-	name := fmt.Sprintf("%s.%d.close", event.Turn.ID, event.Turn.Epoch)
+	name := event.Turn.ID.At(event.Turn.Epoch) + ".close"
 	switch closed := standing.Close; {
 	case closed == nil:
 		return &store.DamageError{Record: l.Turns.Dir.Path(name), Cause: "it is missing"}

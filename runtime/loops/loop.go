@@ -170,6 +170,11 @@ func (l *Loop) Tidy() error { return errors.Join(l.dir.Tidy(), l.Turns.Dir.Tidy(
 // LogDir is where children's output goes.
 func (l *Loop) LogDir() string { return l.dir.Path("logs") }
 
+// RunName starts the names of the logs of the i-th command, from 0, behind the name that is to run now.
+func (l *Loop) RunName(i int) string {
+	return fmt.Sprintf("%s.%d", evidence.ArtifactID(len(l.Ledger.Items)), i+1)
+}
+
 func (l *Loop) blobs() store.Blobs { return store.Blobs{Dir: l.dir.Sub("blobs")} }
 
 // PutBody makes data durable, if it is too long to travel inside its record.

@@ -1,7 +1,6 @@
 package loops
 
 import (
-	"fmt"
 	"slices"
 
 	"bclaw/compiler/plan"
@@ -32,12 +31,12 @@ type Offer struct {
 
 // OfferCell holds a generation's offer.
 func (l *Loop) OfferCell(turn engine.Turn) store.Cell[Offer] {
-	return cell[Offer](l, fmt.Sprintf("%s.%d.offer", turn.ID, turn.Epoch))
+	return cell[Offer](l, turn.ID.At(turn.Epoch)+".offer")
 }
 
 // ResultCell holds what an outside worker handed in.
 func (l *Loop) ResultCell(turn engine.Turn) store.Cell[evidence.Body] {
-	return cell[evidence.Body](l, fmt.Sprintf("%s.%d.result", turn.ID, turn.Epoch))
+	return cell[evidence.Body](l, turn.ID.At(turn.Epoch)+".result")
 }
 
 // IsOutside reports whether a slot's turns are for an outside worker.

@@ -55,8 +55,8 @@ func TestTail(t *testing.T) {
 			_, _ = tail.Write(p)
 			all = append(all, p...)
 		}
-		if !bytes.Equal(tail.Bytes(), all[max(0, len(all)-n):]) || tail.Cut() != (len(all) > n) {
-			t.Fatalf("kept %v, cut %v", tail.Bytes(), tail.Cut())
+		if !bytes.Equal(tail.Bytes(), all[max(0, len(all)-n):]) {
+			t.Fatalf("kept %v", tail.Bytes())
 		}
 	})
 }

@@ -7,7 +7,6 @@ type Tail struct {
 	size int
 	ring []byte // grows to size
 	next int    // the oldest byte, once ring is full
-	cut  bool
 }
 
 // NewTail returns a Tail that keeps n bytes.
@@ -21,7 +20,6 @@ func (t *Tail) Write(p []byte) (int, error) {
 		t.ring = slices.Grow(t.ring, t.size-len(t.ring))
 	}
 	t.ring, p = append(t.ring, p[:room]...), p[room:]
-	t.cut = t.cut || len(p) > 0
 	for p = p[max(0, len(p)-t.size):]; len(p) > 0; {
 		copied := copy(t.ring[t.next:], p)
 		t.next, p = (t.next+copied)%t.size, p[copied:]
@@ -39,6 +37,3 @@ func (t *Tail) Bytes() []byte {
 	}
 	return t.ring
 }
-
-// Cut reports whether earlier bytes were dropped.
-func (t *Tail) Cut() bool { return t.cut }

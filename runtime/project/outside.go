@@ -221,7 +221,7 @@ func (p *Project) Report(id string, fence attempt.Fence, text string) error {
 	if err := os.MkdirAll(l.LogDir(), 0o700); err != nil {
 		return err
 	}
-	name := filepath.Join(l.LogDir(), fmt.Sprintf("%s.%d.transcript", turn.ID, turn.Epoch))
+	name := filepath.Join(l.LogDir(), turn.ID.At(turn.Epoch)+attempt.TranscriptLog)
 	if info, err := os.Stat(name); err == nil && info.Size() > maxTranscript {
 		return fmt.Errorf("the turn's transcript has reached its limit of %d MB", maxTranscript>>20)
 	}

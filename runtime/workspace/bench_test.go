@@ -61,7 +61,7 @@ func BenchmarkTurns(b *testing.B) {
 			})
 			b.Run("new worktree", func(b *testing.B) {
 				for b.Loop() {
-					w, err := r.NewWorktree(ctx, filepath.Join(w.dir, "other"), at, nil)
+					w, err := r.NewWorktree(ctx, "", filepath.Join(w.dir, "other"), at, nil)
 					check(b, err)
 					check(b, w.Remove())
 				}

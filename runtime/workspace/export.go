@@ -15,7 +15,7 @@ import (
 
 // Inventory returns a revision, and the type of each file, link and submodule in it.
 func (r *Repo) Inventory(ctx context.Context, revision string) (tree.Snapshot, map[string]fs.FileMode, error) {
-	at, err := r.snapshot(ctx, revision)
+	at, err := r.Revision(ctx, revision)
 	if err != nil {
 		return at, nil, err
 	}
@@ -42,7 +42,7 @@ func (r *Repo) Export(ctx context.Context, dir string, at tree.Snapshot, omit fu
 	if err := errors.Join(r.checkLFS(ctx, at.Tree), r.checkSubmodules(ctx, at.Tree)); err != nil {
 		return err
 	}
-	w, err := r.NewWorktree(ctx, dir, at, nil)
+	w, err := r.NewWorktree(ctx, "", dir, at, nil)
 	if err != nil {
 		return err
 	}

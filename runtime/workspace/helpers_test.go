@@ -102,7 +102,7 @@ func start(t tb, r *Repo, from string) Start {
 func newWorktree(t testing.TB, r *Repo, globs ...string) (*Worktree, tree.Snapshot) {
 	t.Helper()
 	at := start(t, r, "HEAD").Snapshot
-	w, err := r.NewWorktree(ctx, filepath.Join(tempDir(t), "w ö'rk"), at, globs)
+	w, err := r.NewWorktree(ctx, "", filepath.Join(tempDir(t), "w ö'rk"), at, globs)
 	check(t, err)
 	return w, at
 }

@@ -98,7 +98,7 @@ func TestAgreesWithPlainGit(t *testing.T) {
 	r := newRepo(t, "mkdir -p a/b b; echo 1 > a/a; echo 2 > a/b/a; echo 3 > b/a.o; echo 4 > a-b; git add .; echo '*.o' > .gitignore")
 	first, dir := start(t, r, "HEAD").Snapshot, tempDir(t)
 	rapid.Check(t, func(t *rapid.T) {
-		w, err := r.NewWorktree(ctx, dir, first, nil)
+		w, err := r.NewWorktree(ctx, "", dir, first, nil)
 		check(t, err)
 		at, history := first, []tree.Snapshot{first}
 		for range 8 {

@@ -43,13 +43,13 @@ func TestUsedWorktreesAreAsNew(t *testing.T) {
 				if spare := filepath.Join(tempDir(t), "spare"); spared {
 					check(t, w.putBy(ctx, spare))
 					inode := sh(t, spare, "stat -c '%i %z' tree/.gitignore")
-					w, err = r.NewWorktreeFrom(ctx, spare, w.dir, at, nil)
+					w, err = r.NewWorktree(ctx, spare, w.dir, at, nil)
 					equal(t, sh(t, w.dir, "stat -c '%i %z' tree/.gitignore"), inode)
 				} else {
 					err = w.Sweep(ctx)
 				}
 				check(t, err)
-				fresh, err := r.NewWorktree(ctx, filepath.Join(tempDir(t), "fresh"), at, nil)
+				fresh, err := r.NewWorktree(ctx, "", filepath.Join(tempDir(t), "fresh"), at, nil)
 				check(t, err)
 				equal(t, fingerprint(t, w), fingerprint(t, fresh))
 			}
@@ -71,7 +71,7 @@ func TestOutdatedSparesAreNotUsed(t *testing.T) {
 			check(t, w.putBy(ctx, spare))
 			sh(t, dir, script)
 			r = open(t, r.Top)
-			w, err := r.NewWorktreeFrom(ctx, spare, w.dir, at, nil)
+			w, err := r.NewWorktree(ctx, spare, w.dir, at, nil)
 			check(t, err)
 			fresh, _ := newWorktree(t, r)
 			equal(t, fingerprint(t, w), fingerprint(t, fresh))

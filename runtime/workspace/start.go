@@ -35,7 +35,7 @@ func (r *Repo) Start(ctx context.Context, from, diffBase string, read ...string)
 	}
 	var s Start
 	var err error
-	if s.Snapshot, err = r.snapshot(ctx, revision); err != nil {
+	if s.Snapshot, err = r.Revision(ctx, revision); err != nil {
 		return Start{}, err
 	}
 	if diffBase == "" {
@@ -74,7 +74,8 @@ func (r *Repo) resolve(ctx context.Context, revision string) (tree.Commit, error
 	return "", fmt.Errorf("unknown revision %q in %s: name a branch, tag or commit, and fetch it if it is remote", revision, r.Top)
 }
 
-func (r *Repo) snapshot(ctx context.Context, revision string) (tree.Snapshot, error) {
+// Revision returns the commit that a revision names now, and its tree.
+func (r *Repo) Revision(ctx context.Context, revision string) (tree.Snapshot, error) {
 	c, err := r.resolve(ctx, revision)
 	if err != nil {
 		return tree.Snapshot{}, err

@@ -83,7 +83,7 @@ func (w *Worktree) resetSubmodules(ctx context.Context) error {
 		var err error
 		if string(sub.at.Commit) == link.id {
 			err = sub.Reset(ctx, sub.at)
-		} else if at, failed := sub.repo.snapshot(ctx, link.id); failed != nil {
+		} else if at, failed := sub.repo.Revision(ctx, link.id); failed != nil {
 			err = failed
 		} else {
 			err = sub.create(ctx, at)

@@ -78,13 +78,8 @@ func (r *Repo) worktree(dir, root string) *Worktree {
 }
 
 // NewWorktree checks out at in dir, in place of whatever is there, and brings along the untracked
-// files of the user's checkout that match copyGlobs.
-func (r *Repo) NewWorktree(ctx context.Context, dir string, at tree.Snapshot, copyGlobs []string) (*Worktree, error) {
-	return r.NewWorktreeFrom(ctx, "", dir, at, copyGlobs)
-}
-
-// NewWorktreeFrom is NewWorktree, which uses up the spare at that path if there is a sound one.
-func (r *Repo) NewWorktreeFrom(ctx context.Context, spare, dir string, at tree.Snapshot, copyGlobs []string) (*Worktree, error) {
+// files of the user's checkout that match copyGlobs. It uses up the spare at that path, if there is a sound one.
+func (r *Repo) NewWorktree(ctx context.Context, spare, dir string, at tree.Snapshot, copyGlobs []string) (*Worktree, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err

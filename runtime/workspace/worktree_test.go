@@ -183,7 +183,7 @@ func TestWhatACrashLeaves(t *testing.T) {
 	equal(t, sh(t, r.Top, `git fsck --strict --no-dangling; git log -1 --format='%P %T %an %s' "$1"`, string(third.Commit)),
 		string(second.Commit)+" "+string(third.Tree)+" bclaw A turn")
 
-	w, err = r.NewWorktree(ctx, w.dir, first, nil)
+	w, err = r.NewWorktree(ctx, "", w.dir, first, nil)
 	check(t, err)
 	equal(t, sh(t, w.Root, "ls; rm ../at"), "a")
 	left, err = r.OpenWorktree(w.dir)
@@ -194,7 +194,7 @@ func TestWhatACrashLeaves(t *testing.T) {
 	_, err = r.OpenWorktree(w.dir)
 	equal(t, errors.Is(err, fs.ErrNotExist), true)
 
-	_, err = r.NewWorktree(ctx, filepath.Dir(r.Top), tree.Snapshot{}, nil)
+	_, err = r.NewWorktree(ctx, "", filepath.Dir(r.Top), tree.Snapshot{}, nil)
 	fails(t, err, "would replace the repository")
 }
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 	"time"
-)
 
-const transcript = ".transcript"
+	"bclaw/runtime/attempt"
+)
 
 // logReader finds the latest action in children's logs, which are masked as they are written.
 type logReader struct {
@@ -61,7 +61,7 @@ func (r *logReader) read(info fs.FileInfo, was logEnd) logEnd {
 		_, text, _ = strings.Cut(text, "\n")
 	}
 	was.size, was.written = info.Size(), info.ModTime()
-	if action := lastAction(text, strings.HasSuffix(info.Name(), transcript)); action != "" {
+	if action := lastAction(text, strings.HasSuffix(info.Name(), attempt.TranscriptLog)); action != "" {
 		was.action = action
 	}
 	return was

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/attempt"
 	"bclaw/runtime/engine"
 	"bclaw/runtime/evidence"
 	"bclaw/runtime/loops"
@@ -74,15 +75,15 @@ func seated(l *loops.Loop, seat engine.Seat, latest launch) worker {
 		if seat.Attempts > 0 {
 			w.about += fmt.Sprintf(", attempt %d/%d", seat.Attempts+1, l.Current().Phase.Work.Attempts)
 		}
-		switch log := fmt.Sprintf("%s.%d", seat.ID, seat.Epoch); l.Plan.Agents[slot.Agent].Harness {
+		switch log := seat.ID.At(seat.Epoch); l.Plan.Agents[slot.Agent].Harness {
 		case plan.HarnessExternal:
 			w.action = "is for an outside worker: bclaw turn " + l.Loop
 			cells := l.Turns
-			w.logs, w.taken = []string{log + transcript}, func() bool { return cells.Launched(seat.ID, seat.Epoch) }
+			w.logs, w.taken = []string{log + attempt.TranscriptLog}, func() bool { return cells.Launched(seat.ID, seat.Epoch) }
 		case plan.HarnessCommand:
-			w.logs = []string{log + ".stdout", log + ".stderr"}
+			w.logs = []string{log + attempt.StdoutLog, log + attempt.StderrLog}
 		default:
-			w.logs = []string{log + transcript}
+			w.logs = []string{log + attempt.TranscriptLog}
 		}
 	}
 	return w
@@ -93,13 +94,13 @@ func commanded(l *loops.Loop, name string) worker {
 	w := worker{name: name, mark: current}
 	var lines []string
 	for i, bound := range l.Plan.Bindings[name] {
-		command, suffix := l.Plan.Commands[bound], ".log"
+		command, suffix := l.Plan.Commands[bound], attempt.CommandLog
 		if command.Report == plan.ReportGoTest {
 			// Its stdout is JSON.
-			suffix = ".stderr"
+			suffix = attempt.StderrLog
 		}
-		log := fmt.Sprintf("art_%d.%d", len(l.Ledger.Items)+1, i+1)
-		w.logs = append(w.logs, log+".baseline"+suffix, log+suffix)
+		log := l.RunName(i)
+		w.logs = append(w.logs, log+attempt.OnBaseline+suffix, log+suffix)
 		lines = append(lines, strings.Join(command.Argv, " "))
 	}
 	w.action = strings.Join(lines, "; ")
