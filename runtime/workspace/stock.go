@@ -20,7 +20,7 @@ func (w *Worktree) eachSettled(visit func(path string, s stamp) error) (err erro
 		err = errors.Join(err, filepath.WalkDir(w.table.abs(name), func(path string, _ fs.DirEntry, _ error) error {
 			s, err := lstat(path)
 			if err != nil {
-				return nil
+				return nil //nolint:nilerr // Restock counts what it could not see as missing.
 			} else if s.mode.is(typeFolder) {
 				s = stamp{mode: s.mode}
 			}
