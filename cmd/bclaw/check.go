@@ -55,6 +55,9 @@ bclaw explain CODE describes a fault, with an example and its mend.`,
 			if err != nil {
 				return err
 			}
+			if len(paths) >= 200 {
+				useHugePages()
+			}
 			faults := compiler.Check(paths, vars, admit.Inspector(cmd.Context()))
 			if err := write(cmd.OutOrStdout(), faults); err != nil {
 				return err

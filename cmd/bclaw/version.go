@@ -23,5 +23,5 @@ func version() string {
 }
 
 func versionText() string {
-	return fmt.Sprintf("%s\nplan format %d\nstore format %d", version(), plan.Version, store.Version)
+	return fmt.Sprintf("%s\nplan format %d\nstore and campaign format %d", version(), plan.Version, store.Version)
 }

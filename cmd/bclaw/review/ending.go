@@ -10,6 +10,9 @@ import (
 // ending says how a campaign ended, and what of its proposal the checkout holds now.
 func (p *page) ending() (next []string) {
 	p.head("Campaign %s ended as %s: %s", p.ID, p.Ending.Outcome, p.Ending.Reason)
+	if p.Ending.Outcome == control.RolledBack && p.Confirmed != nil {
+		p.say("On the held-out tasks, %s.", p.Confirmed.Reason)
+	}
 	next = []string{"show " + p.ID}
 	if p.Record == "" || p.Ending.Outcome == control.ManualResolution {
 		return next
