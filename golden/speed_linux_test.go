@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"bclaw/runtime/store"
 )
 
 // These time whole processes beside a peer or a floor, in turn, and report medians and their ratio:
@@ -94,6 +97,26 @@ func BenchmarkSpeedTurns(b *testing.B) {
 	tr := newBench(b, "task")
 	tr.put("Taskfile.yml", "version: 3\ntasks:\n  default:\n"+strings.Repeat("    - /bin/true\n", 100))
 	tr.versus(b, turns(100, false), succeeds("task", "--silent"))
+	b.ReportMetric(floorOfTurns(tr), "floor-ms")
+}
+
+// floorOfTurns times what no 100 durable turns can do without: for each, a synced append, two cells and a bare spawn.
+func floorOfTurns(tr trial) (ms float64) {
+	dir, record := store.Root(store.Disk(tr.path("repo/.git/bclaw"))).Sub("floor"), make([]byte, 700)
+	tr.check(dir.Make())
+	journal, err := os.Create(dir.Path("journal"))
+	tr.check(err)
+	began := time.Now()
+	for n := range 100 {
+		_, appendErr := journal.Write(record)
+		syncErr := journal.Sync()
+		_, launchErr := dir.Publish(fmt.Sprint("launch", n), record)
+		runErr := exec.Command("/bin/true").Run()
+		_, closeErr := dir.Publish(fmt.Sprint("close", n), record)
+		tr.check(errors.Join(appendErr, syncErr, launchErr, runErr, closeErr))
+	}
+	tr.check(journal.Close())
+	return time.Since(began).Seconds() * 1000
 }
 
 // largeBench has Go's own sources in its repository.
