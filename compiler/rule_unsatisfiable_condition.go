@@ -44,7 +44,7 @@ func (s *subject) whyNever(a *flow.Analysis, check *flow.Check, run flow.Run) (w
 		i := slices.IndexFunc(operands, func(operand *plan.Condition) bool { return !a.CanHold(check, operand) })
 		if i < 0 {
 			return fmt.Sprintf("the parts of %.200s never hold at the same time", part),
-				"any change of the tree voids the evidence before it: put the phases that make evidence after the last that writes"
+				"evidence does not outlast a change to the files: put the phases that make evidence after the last that writes"
 		}
 		part = operands[i]
 	}

@@ -42,6 +42,8 @@ func whyNot(from, to string) string {
 		return "nothing imports cmd"
 	case within(from, "bclaw/runtime") && within(to, "bclaw") && !within(to, "bclaw/runtime", "bclaw/compiler/plan"):
 		return "the runtime reads only the compiled plan"
+	case within(from, "bclaw/compiler") && within(to, "bclaw/runtime"):
+		return "data flows from the compiler, not to it"
 	case within(from, "bclaw/lang") && within(to, "bclaw/compiler", "bclaw/runtime") && !within(to, "bclaw/compiler/plan"):
 		return "data flows from lang, not to it"
 	case within(from, purePackages...) && (within(to, effectful...) || within(to, "bclaw") && !within(to, purePackages...)):
@@ -121,6 +123,7 @@ func TestImportRulesCanFail(t *testing.T) {
 		{"runtime/driver", `import "bclaw/compiler"`, "only the compiled plan"},
 		{"runtime/driver", `import "bclaw/lang"`, "only the compiled plan"},
 		{"lang", `import "bclaw/compiler"`, "data flows"},
+		{"compiler", `import "bclaw/runtime/store"`, "data flows"},
 		{"runtime/engine", `import "os/exec"`, "no I/O"},
 		{"runtime/evidence", `import "bclaw/runtime/store"`, "no I/O"},
 		{"compiler/plan", `import "math/rand/v2"`, "no I/O"},

@@ -20,7 +20,9 @@ func BenchmarkSpeedDurablePeer(b *testing.B) {
 	address := free.Addr().String()
 	tr.check(free.Close())
 	server := exec.Command("temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1",
-		"--port", strings.TrimPrefix(address, "127.0.0.1:"), "--db-filename", tr.path("temporal.db"))
+		"--port", strings.TrimPrefix(address, "127.0.0.1:"), "--db-filename", tr.path("temporal.db"),
+		// By default it looks for work 20 times a second, which would be all that was timed.
+		"--dynamic-config-value", "history.transferProcessorMaxPollRPS=10000")
 	server.Env = []string{"HOME=" + tr.path("home"), "TEMPORAL_VERSION_CHECK_DISABLED=1"}
 	tr.check(server.Start())
 	b.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
@@ -44,7 +46,7 @@ func BenchmarkSpeedEval(b *testing.B) {
 			tr.put("tasks.json", fmt.Sprintf(`{"schema_version": 1, "id": "idle", "source": {"kind": "git", "repository": ".", "revision": %q}, "tasks": [%s]}`,
 				strings.TrimSpace(tr.must("git", "rev-parse", "HEAD")), strings.Join(tasks, ",")))
 			tr.commit()
-			const ours = `"$0" eval run --task-set tasks.json --adapter adapter.json --output "../report$$" --json | grep '"unknown":0'`
+			const ours = `"$0" eval run --task-set tasks.json --adapter adapter.json --output "../report$$" --json | grep '"failed":0,"unknown":0'`
 			const theirs = `for n in $(seq "$0"); do git worktree add --detach ../peer && git worktree remove ../peer || exit; done`
 			tr.versus(b, succeeds("sh", "-c", ours, binDir+"/bclaw"), succeeds("sh", "-c", theirs, fmt.Sprint(observations)))
 		})

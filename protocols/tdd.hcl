@@ -1,5 +1,5 @@
 protocol "tdd" {
-  description = "Write a failing test, see it red, lock it, and make it green."
+  description = "First a test that must fail; then, with that test protected, the code that passes it."
 
   cycle "red" {
     max_iterations = 3

@@ -45,7 +45,7 @@ func newCampaignPlanCommand() *cobra.Command {
 	var flags formFlags
 	cmd := &cobra.Command{
 		Use:   "plan FILE",
-		Short: "Show a form's digest, the smallest gain that it can detect, and the most that it can cost",
+		Short: "Say what a form would take: its digest, how small a gain it would notice, and its cost at worst",
 		Long: `Plan checks a campaign's form against its repository, and shows what to weigh before you approve it.
 It runs nothing, and stores nothing.`,
 		Example: "  bclaw campaign plan form.hcl\n  bclaw campaign plan form.hcl --json | jq .detectable_gain",

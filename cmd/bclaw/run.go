@@ -19,7 +19,7 @@ func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Open a new loop from a plan, and drive it",
-		Long: `Run checks a plan, opens a loop in the repository of the current folder and drives it.
+		Long: `Run checks a plan, then starts a loop in the current repository and sees it through.
 The work arrives on the branch bclaw/ID; your checkout is never touched.
 
 Exit status: 0 completed, 1 invalid plan or failure, 2 wrong usage, 3 blocked,

@@ -1,5 +1,5 @@
-// Package plan defines the compiled plan: immutable, digested, and all that the
-// runtime knows of the compiler. Every default is already filled in.
+// Package plan defines what the compiler hands to the runtime, which sees nothing else of it.
+// A plan has a digest and never changes, and every default is already filled in.
 package plan
 
 import (

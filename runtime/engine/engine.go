@@ -1,4 +1,4 @@
-// Package engine is the one statement of what a protocol means.
+// Package engine decides each step of a protocol. Nothing else does.
 //
 // A loop's State is a fold over its events. Step takes inputs from the world,
 // and returns the events to save and then the one effect to carry out. The

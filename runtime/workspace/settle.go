@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -13,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"bclaw/runtime/paths"
 )
 
 // settlement says how much of a path belongs to copy or setup, and what a file held then.
@@ -163,7 +164,7 @@ func (w *Worktree) copyPath(name string, stat func(string) (fs.FileInfo, error))
 	}
 	switch info.Mode().Type() {
 	case 0:
-		return copyFile(from, to)
+		return paths.Copy(from, to)
 	case fs.ModeSymlink:
 		target, err := os.Readlink(from)
 		if err != nil {
@@ -183,23 +184,4 @@ func (w *Worktree) copyPath(name string, stat func(string) (fs.FileInfo, error))
 	default:
 		return nil
 	}
-}
-
-// copyFile keeps the permissions and the modification time.
-func copyFile(from, to string) error {
-	src, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = src.Close() }()
-	info, err := src.Stat()
-	if err != nil {
-		return err
-	}
-	dst, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(dst, src)
-	return errors.Join(err, dst.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/paths"
 	"bclaw/runtime/tree"
 )
 
@@ -119,7 +120,7 @@ func (r *Repo) commitCheckout(ctx context.Context, head tree.Snapshot, from stri
 	defer func() { _ = os.RemoveAll(scratch) }()
 	index := filepath.Join(scratch, "index")
 	// The copy keeps its time, by which git tells the entries that it cannot trust.
-	if err := copyFile(filepath.Join(r.gitDir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := paths.Copy(filepath.Join(r.gitDir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return head, err
 	}
 	g, err := r.filtering(ctx, r.git.setenv("GIT_INDEX_FILE="+index))

@@ -57,7 +57,7 @@ func collect(work string) error {
 	if err != nil {
 		return err
 	}
-	if !exists(string(dir)) {
+	if !occupied(string(dir)) {
 		return removeWork(work)
 	}
 	lock, err := store.Disk(dir).Lock(lockFile)

@@ -3,7 +3,6 @@ package eval
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"bclaw/runtime/paths"
 	"bclaw/runtime/workspace"
 )
 
@@ -25,20 +25,9 @@ func realPath(name string) string {
 	return name
 }
 
-// below gives a path from a folder, with slashes, and whether it is inside.
-func below(folder, name string) (string, bool) {
-	rel, err := filepath.Rel(folder, name)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}
-
 // covered reports whether a slash-separated name is one of some paths, or below one.
 func covered(name string, paths []string) bool {
 	return slices.ContainsFunc(paths, func(p string) bool { return name == p || strings.HasPrefix(name, p+"/") })
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
 }
 
 // plain reports whether all that exists of the way from root to a folder is real folders.
@@ -75,7 +64,7 @@ func writeFile(name string, content []byte, mode fs.FileMode) error {
 // move takes a name from one root to the other, in place of what is there. It follows no link, and passes over what is absent.
 func move(from, to, name string) error {
 	source, target := filepath.Join(from, name), filepath.Join(to, name)
-	if !plain(from, path.Dir(name)) || !exists(source) {
+	if !plain(from, path.Dir(name)) || !occupied(source) {
 		return nil
 	}
 	if !plain(to, path.Dir(name)) {
@@ -94,31 +83,13 @@ func copyTree(from, to string) error {
 		case entry.IsDir():
 			return os.Mkdir(target, 0o777)
 		case entry.Type().IsRegular():
-			return copyFile(name, target)
+			return paths.Copy(name, target)
 		case entry.Type() == fs.ModeSymlink:
 			link, err := os.Readlink(name)
 			return errors.Join(err, os.Symlink(link, target))
 		}
 		return nil
 	})
-}
-
-func copyFile(from, to string) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = in.Close() }()
-	info, err := in.Stat()
-	if err != nil {
-		return err
-	}
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
 }
 
 // walk lists all but the folders below root, and git's own files.
@@ -131,10 +102,16 @@ func walk(root string) (types map[string]fs.FileMode, err error) {
 		case entry.IsDir() && name == filepath.Join(root, ".git"):
 			return filepath.SkipDir
 		case !entry.IsDir():
-			rel, _ := below(root, name)
+			rel, _ := paths.Below(root, name)
 			types[rel] = entry.Type()
 		}
 		return nil
 	})
 	return types, err
+}
+
+// occupied also holds for a link that dangles.
+func occupied(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
 }

@@ -44,7 +44,7 @@ func (f *folder) make(t template) error {
 	}
 	for _, name := range slices.Concat(f.shared, f.task.scripts, f.task.setUp) {
 		from, to := filepath.Join(t.withheld, name), filepath.Join(f.source(), name)
-		if filepath.IsLocal(name) && exists(from) && !exists(to) {
+		if filepath.IsLocal(name) && occupied(from) && !occupied(to) {
 			err = errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o777), copyTree(from, to))
 		}
 	}
@@ -111,14 +111,14 @@ func (f *folder) withhold(withheld map[string]bool) (err error) {
 
 // sound reports whether the task's folder is still a real one inside ours.
 func (f *folder) sound() bool {
-	return plain(f.dir, path.Join(sourceDir, f.task.Workspace.Path)) && exists(f.workspace())
+	return plain(f.dir, path.Join(sourceDir, f.task.Workspace.Path)) && occupied(f.workspace())
 }
 
 // restore readies the folder for the verifier, and returns what the adapter changed of the files that it depends on.
 // Tools take settings and code from HOME and from the folders above theirs, so nothing of the adapter's stays there.
 func (f *folder) restore() (changed []tree.Change, err error) {
 	for _, name := range slices.Concat(f.taken, f.shared) {
-		if !plain(f.source(), path.Dir(name)) || slices.Contains(f.taken, name) && exists(filepath.Join(f.source(), name)) {
+		if !plain(f.source(), path.Dir(name)) || slices.Contains(f.taken, name) && occupied(filepath.Join(f.source(), name)) {
 			return []tree.Change{{Path: name, Kind: tree.Modified}}, nil
 		}
 		err = errors.Join(err, move(filepath.Join(f.kept, sourceDir), f.source(), name))

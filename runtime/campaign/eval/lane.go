@@ -76,7 +76,7 @@ func (r *run) makeLanes(device authority.Device, count int) (lanes []*lane, err 
 	reach, env := &r.reach, environ(r.reach.writable)
 	// Loops' worktrees are copies of a checkout, task sets and all.
 	worktrees := []string{filepath.Join(device.Dir, "work"), filepath.Join(device.Dir, "spare")}
-	results := slices.DeleteFunc(neighbours(r.dir, idPrefix), func(dir string) bool { return !exists(filepath.Join(dir, journalFile)) })
+	results := slices.DeleteFunc(neighbours(r.dir, idPrefix), func(dir string) bool { return !occupied(filepath.Join(dir, journalFile)) })
 	// The kernel cannot close a folder inside one that is to take new files.
 	results = slices.DeleteFunc(append(results, r.dir), func(dir string) bool { return covered(dir, reach.scratch) })
 	shared := slices.Concat(reach.secret, []string{r.template.withheld, device.KeysDir()}, worktrees, neighbours(r.work, ""), results)

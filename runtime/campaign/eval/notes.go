@@ -43,7 +43,7 @@ const (
 func (r *run) keepNotes(f *folder) (Notes, error) {
 	dir, failed := filepath.Join(f.dir, notesDir), Notes{Outcome: notesFailed}
 	types, err := walk(dir)
-	if !exists(dir) || err == nil && len(types) == 0 {
+	if !occupied(dir) || err == nil && len(types) == 0 {
 		return Notes{Outcome: notesNone}, nil
 	} else if err != nil || len(types) > maxNotes {
 		return failed, nil //nolint:nilerr // The adapter's fault is an outcome.

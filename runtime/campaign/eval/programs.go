@@ -11,6 +11,7 @@ import (
 
 	"bclaw/compiler/plan"
 	"bclaw/runtime/campaign/eval/wire"
+	"bclaw/runtime/paths"
 	"bclaw/runtime/process"
 )
 
@@ -68,7 +69,7 @@ func (f *finder) locate(program string) string {
 	} else if !strings.Contains(program, "/") {
 		return ""
 	}
-	base := slices.IndexFunc(f.bases, func(base string) bool { return exists(filepath.Join(base, program)) })
+	base := slices.IndexFunc(f.bases, func(base string) bool { return occupied(filepath.Join(base, program)) })
 	return filepath.Join(f.bases[max(base, 0)], program)
 }
 
@@ -76,7 +77,7 @@ func (f *finder) locate(program string) string {
 func (f *finder) scriptOf(c wire.Command) string {
 	if file := f.locate(c.Program); file != "" {
 		for _, base := range f.bases {
-			if _, inside := below(realPath(base), realPath(file)); inside {
+			if _, inside := paths.Below(realPath(base), realPath(file)); inside {
 				return file
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"bclaw/runtime/campaign/eval/wire"
+	"bclaw/runtime/paths"
 	"bclaw/runtime/protect"
 	"bclaw/runtime/workspace"
 )
@@ -58,7 +59,7 @@ func (p *Plan) fence(ctx context.Context) (err error) {
 		r.verifiers = append(r.verifiers, filepath.Join(s.top(), name))
 	}
 	for _, name := range e.Writable {
-		if !exists(name) {
+		if !occupied(name) {
 			return fmt.Errorf("%q cannot be made writable, as it is not there: create it", name)
 		}
 		r.writable = append(r.writable, realPath(name))
@@ -79,7 +80,7 @@ func (p *Plan) fence(ctx context.Context) (err error) {
 				own := &p.tasks[i]
 				own.scripts, own.setUp, own.editable = scripts, protect.Programs(commandLine(t.Prepare), own.Workspace.Path), r.editable
 				// One that the checkout has is a verifier that came after the revision.
-				own.unwritten = slices.DeleteFunc(slices.Clone(scripts), func(name string) bool { return !e.Infer || exists(filepath.Join(s.top(), name)) })
+				own.unwritten = slices.DeleteFunc(slices.Clone(scripts), func(name string) bool { return !e.Infer || occupied(filepath.Join(s.top(), name)) })
 			}
 		}
 	}
@@ -166,7 +167,7 @@ func (s *source) declared(files []string) (names []string, err error) {
 func inEveryCheckout(repo *workspace.Repo, files []string) []string {
 	all, tops := slices.Clone(files), repo.Checkouts()
 	for _, file := range files {
-		if name, inside := below(repo.Top, file); inside {
+		if name, inside := paths.Below(repo.Top, file); inside {
 			for _, top := range tops {
 				all = append(all, filepath.Join(top, name))
 			}

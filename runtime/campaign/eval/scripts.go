@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/paths"
 )
 
 // Scripts returns the digest of each of the operator's own files that the plan runs from outside the source, by absolute path.
@@ -41,7 +42,7 @@ func (p *Plan) findDrift(ctx context.Context) error {
 	}
 	delete(scripts, "")
 	for _, script := range slices.Sorted(maps.Keys(scripts)) {
-		name, _ := below(p.source.top(), realPath(script))
+		name, _ := paths.Below(p.source.top(), realPath(script))
 		if kind, there := p.source.types[name]; p.source.repo == nil || !there || !kind.IsRegular() {
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bclaw/runtime/campaign/eval/wire"
+	"bclaw/runtime/paths"
 	"bclaw/runtime/tree"
 	"bclaw/runtime/workspace"
 )
@@ -66,7 +67,7 @@ func (s *source) top() string {
 // names returns the paths in the source that a path on the disk stands for: a link's own, and its target's.
 func (s *source) names(file string) (names []string) {
 	for _, place := range []string{filepath.Join(realPath(filepath.Dir(file)), filepath.Base(file)), realPath(file)} {
-		if name, inside := below(s.top(), place); inside && name != "." {
+		if name, inside := paths.Below(s.top(), place); inside && name != "." {
 			names = append(names, name)
 		}
 	}
