@@ -34,12 +34,13 @@ func (l *Launcher) Check(ctx context.Context, check worker.Check) (worker.Checke
 
 func (l *Launcher) check(ctx context.Context, check worker.Check) (worker.Checked, error) {
 	checked := worker.Checked{Run: engine.CommandRun{Command: check.Name, Outcome: evidence.Green}}
-	changes, err := l.Repo.Changes(ctx, check.Baseline.Tree, check.Tree.Tree)
-	if err != nil {
-		return checked, err
-	}
+	// A command that writes has no guards, so for it there are no changes to look at.
+	var changes []tree.Change
+	var err error
 	if check.Writes {
 		check.Command.Report = ""
+	} else if changes, err = l.Repo.Changes(ctx, check.Baseline.Tree, check.Tree.Tree); err != nil {
+		return checked, err
 	} else if err := l.guard(ctx, check, changes, &checked); err != nil || checked.Run.Outcome != evidence.Green {
 		return checked, err
 	}
@@ -74,7 +75,7 @@ func (l *Launcher) check(ctx context.Context, check worker.Check) (worker.Checke
 	if check.Command.Report != "" {
 		judgeReport(&checked, run, check.Command, cmp.Or(check.Tests, checked.Tests))
 	}
-	if strays := l.strayLinks(check.Site, changes); len(strays) > 0 && !check.Writes {
+	if strays := l.strayLinks(check.Site, changes); len(strays) > 0 {
 		mark(&checked, evidence.Refused, "new links lead to files that are not in the tree, and would not be delivered: "+tree.Describe(strays))
 	}
 	return checked, l.judgeChanges(ctx, check, &checked)
