@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -31,8 +30,8 @@ func (f *formFlags) register(cmd *cobra.Command) {
 
 // compile prints the form's errors, if it has any, and then returns exitFailed.
 func (f *formFlags) compile(cmd *cobra.Command, path string) (*compiler.Form, error) {
-	if f.name == "" && cmd.Flags().Changed("campaign") {
-		return nil, usageError{errors.New("--campaign is empty")}
+	if err := notEmpty(cmd, "campaign"); err != nil {
+		return nil, err
 	}
 	form, faults := compiler.Campaign(path, compiler.CampaignOptions{Name: f.name, Vars: f.vars, Inspect: admit.Inspector(cmd.Context())})
 	if form == nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -18,6 +17,7 @@ import (
 	"bclaw/compiler/script"
 	"bclaw/lang"
 	"bclaw/runtime/brief"
+	"bclaw/runtime/paths"
 )
 
 func init() { commands = append(commands, newPlanCommand) }
@@ -65,8 +65,8 @@ func previewBrief(out io.Writer, compiled *compiler.Compiled, name string) error
 	top := compiler.Top()
 	var sources []string
 	for _, source := range compiled.Sources {
-		if rel, err := filepath.Rel(top, source); err == nil && filepath.IsLocal(rel) {
-			sources = append(sources, filepath.ToSlash(rel))
+		if rel, inside := paths.Below(top, source); inside {
+			sources = append(sources, rel)
 		}
 	}
 	text, err := rehearsal.Brief(&loop, part, sources, brief.NewMemory(os.DirFS(top), loop.Memory))

@@ -2,10 +2,8 @@ package main
 
 import (
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/runtime/loops"
@@ -63,7 +61,7 @@ func showArtifact(out io.Writer, l *loops.Loop, name string) error {
 		return err
 	}
 	// A pipe gets the exact bytes.
-	if term.IsTerminal(int(os.Stdout.Fd())) {
+	if terminal.Is(out) {
 		body = terminal.Lines(body, "")
 	}
 	_, err = io.WriteString(out, body)

@@ -96,7 +96,7 @@ func (s *Store) Draft(ctx context.Context, agent plan.Agent, objective string, t
 		return nil, fmt.Errorf("no form was drafted: %s", done.Failure.Detail)
 	}
 	draft, said := &Draft{Revision: string(head.Commit), Digests: map[string]plan.Digest{}}, done.Left[draftFile]
-	if mask := (local.Config{Repo: s.Repo}).Mask; mask(string(said)) != string(said) {
+	if mask := (local.Config{Repo: s.Repo}).ReportRepo().Mask; mask(string(said)) != string(said) {
 		return nil, errors.New("no form was drafted: the agent's answer holds what looks like a credential")
 	}
 	err = json.Unmarshal(bytes.TrimPrefix(said, []byte("\uFEFF")), &draft.Suggestion, json.RejectUnknownMembers(true))

@@ -132,7 +132,7 @@ func (c *Campaign) launch(ctx context.Context, e control.Generate, generation *a
 	var b batch
 	switch failure := done.Failure; {
 	case failure == nil:
-		if b, err = c.collect(p, done.Left, e.Most, process.NewMasker(environOf(form.Generator))); err != nil {
+		if b, err = c.collect(p, done.Left, e.Most, process.NewMasker(process.WithEnv(os.Environ(), form.Generator.Env))); err != nil {
 			return err
 		}
 	case failure.Cause == attempt.CauseExit:
@@ -151,14 +151,6 @@ func (c *Campaign) launch(ctx context.Context, e control.Generate, generation *a
 		_, _, err = turns.Close(closing)
 	}
 	return err
-}
-
-func environOf(agent plan.Agent) []string {
-	env := os.Environ()
-	for name, value := range agent.Env {
-		env = append(env, name+"="+value)
-	}
-	return env
 }
 
 // strayBytes is the room for what an agent leaves beside its candidates.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -35,10 +34,7 @@ func Probe(ctx context.Context, agent plan.Agent, dir string, env []string) (ver
 	if !known {
 		return "", fmt.Errorf("this bclaw cannot drive the harness %q: use harness = \"command\" with the program's argv", agent.Harness)
 	}
-	env = slices.Clip(env)
-	for _, name := range slices.Sorted(maps.Keys(agent.Env)) {
-		env = append(env, name+"="+agent.Env[name])
-	}
+	env = process.WithEnv(env, agent.Env)
 	argv, unknown := cli.argv(agent), cli.Program+" "+UnknownVersion
 	switch _, err := process.LookPath(argv[0], dir, env); {
 	case err == nil:

@@ -3,7 +3,6 @@ package local
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,7 +30,7 @@ func (l *Launcher) newChild(s *site, program plan.Program, inherited []string) (
 	if c.desk, err = l.takeDesk(s); err != nil {
 		return nil, err
 	}
-	c.Env = withEnv(append(slices.Clip(inherited), "TMPDIR="+c.tmp), program.Env)
+	c.Env = process.WithEnv(append(slices.Clip(inherited), "TMPDIR="+c.tmp), program.Env)
 	c.mask = l.masker(program.Env)
 	if program.Sandbox {
 		c.Confine = &process.Confinement{
@@ -41,14 +40,6 @@ func (l *Launcher) newChild(s *site, program plan.Program, inherited []string) (
 		}
 	}
 	return c, nil
-}
-
-func withEnv(env []string, more map[string]string) []string {
-	env = slices.Clip(env)
-	for _, name := range slices.Sorted(maps.Keys(more)) {
-		env = append(env, name+"="+more[name])
-	}
-	return env
 }
 
 func (c *child) setPlace(place worker.Place) {

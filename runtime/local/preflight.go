@@ -78,7 +78,7 @@ type finder struct {
 func (f finder) find(ctx context.Context, program plan.Program, mayComeLater bool) error {
 	argv := program.Argv
 	if !strings.Contains(argv[0], "/") || filepath.IsAbs(argv[0]) {
-		if _, err := process.LookPath(argv[0], f.repo.Top, withEnv(environ(), program.Env)); err != nil {
+		if _, err := process.LookPath(argv[0], f.repo.Top, process.WithEnv(environ(), program.Env)); err != nil {
 			return err
 		}
 	}

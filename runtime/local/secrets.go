@@ -13,11 +13,8 @@ import (
 
 // masker knows the credentials in the user's environment, in a program's own, and in the .env files that are copied.
 func (l *Launcher) masker(own map[string]string) *process.Masker {
-	return process.NewMasker(withEnv(slices.Concat(l.env, l.dotenv()), own))
+	return process.NewMasker(process.WithEnv(slices.Concat(l.env, l.dotenv()), own))
 }
-
-// Mask hides the user's credentials in text that comes from no child. It needs only Repo and Workspace.
-func (c Config) Mask(text string) string { return c.ReportRepo().Mask(text) }
 
 // readDotenv returns the variables of the copied files that are named like .env. One that cannot be read has none.
 func (c Config) readDotenv() (env []string) {
@@ -26,7 +23,7 @@ func (c Config) readDotenv() (env []string) {
 		for _, name := range names {
 			if doublestar.MatchUnvalidated("**/{*.env,.env*}", name) {
 				variables, _ := godotenv.Read(filepath.Join(c.Repo.Top, name))
-				env = withEnv(env, variables)
+				env = process.WithEnv(env, variables)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,4 +42,13 @@ func programFolders(env []string) []string {
 	return slices.DeleteFunc(filepath.SplitList(Getenv(env, "PATH")), func(folder string) bool {
 		return !filepath.IsAbs(folder)
 	})
+}
+
+// WithEnv returns env with more variables after it, in order of name. It never writes to env.
+func WithEnv(env []string, more map[string]string) []string {
+	env = slices.Clip(env)
+	for _, name := range slices.Sorted(maps.Keys(more)) {
+		env = append(env, name+"="+more[name])
+	}
+	return env
 }

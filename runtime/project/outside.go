@@ -204,7 +204,7 @@ func tooLate(l *loops.Loop, turn engine.Turn) error {
 
 // Mask hides the user's credentials in an outside worker's words.
 func (p *Project) Mask(l *loops.Loop, text string) string {
-	return local.Config{Repo: p.Repo, Workspace: l.Plan.Workspace}.Mask(text)
+	return local.Config{Repo: p.Repo, Workspace: l.Plan.Workspace}.ReportRepo().Mask(text)
 }
 
 // maxTranscript bounds what an outside worker may say of one generation.

@@ -6,6 +6,7 @@ import (
 
 	"bclaw/cmd/bclaw/terminal"
 	"bclaw/lang"
+	"bclaw/runtime/paths"
 )
 
 // Location writes FILE:LINE:COLUMN, or the name alone for a whole file.
@@ -36,8 +37,8 @@ func PlaceOf(message string, r lang.Range) Place {
 // The name of a file that is not below top is absolute.
 func pathFrom(top string, src *lang.Source) (path string, below bool) {
 	path = lang.RealPath(src.Name)
-	if rel, err := filepath.Rel(top, path); err == nil && filepath.IsLocal(rel) {
-		return filepath.ToSlash(rel), true
+	if rel, inside := paths.Below(top, path); inside {
+		return rel, true
 	}
 	return filepath.ToSlash(path), false
 }

@@ -50,7 +50,7 @@ func (p *loopPage) rows() (rows []*row, driven time.Duration) {
 	}
 	commit, previous, paused := p.loop.Start.Commit, p.loop.OpenedAt, false
 	for _, e := range p.loop.Events {
-		r := &row{event: e, began: e.At, from: driven, Step: cmp.Or(e.Phase, e.Step, "loop")}
+		r := &row{event: e, began: e.At, from: driven, Step: cmp.Or(e.About(), "loop")}
 		if e.Ending != nil || e.Kind == engine.Resumed {
 			r.Step = "loop"
 		}

@@ -39,7 +39,7 @@ func (r *Result) cover(event engine.Event) {
 	case event.Kind == engine.DecisionRecorded && event.Evidence[0].Outcome == evidence.Rejected:
 		way = compiler.Rejected
 	}
-	r.taken[choice{stepOf(event), way}] = true
+	r.taken[choice{event.About(), way}] = true
 }
 
 // Coverage says which branches the tests took.

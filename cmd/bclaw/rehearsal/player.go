@@ -2,7 +2,6 @@
 package rehearsal
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -194,6 +193,3 @@ func closed(seat engine.Seat, decision attempt.Close) engine.Input {
 	decision.Launched, decision.Usage = true, free
 	return engine.TurnClosed{Close: &decision}
 }
-
-// stepOf names what an event is about.
-func stepOf(event engine.Event) string { return cmp.Or(event.Phase, event.Step) }

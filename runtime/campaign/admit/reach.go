@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bclaw/compiler/plan"
+	"bclaw/runtime/paths"
 )
 
 // reach refuses what would hand the adapter its own verdict, or the checkout.
@@ -39,8 +40,8 @@ func (in *inspection) reach() {
 }
 
 func inside(folder, name string) bool {
-	rel, err := filepath.Rel(folder, name)
-	return err == nil && filepath.IsLocal(rel)
+	_, below := paths.Below(folder, name)
+	return below
 }
 
 // Writable returns a form's writable paths, with "~/" as the operator's home.
